@@ -1,0 +1,1 @@
+"""`skipper update`: the smallest edit that the evidence supports."""

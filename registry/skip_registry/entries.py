@@ -1,0 +1,85 @@
+"""The plain values that a validated registry is made of. They survive a trip through JSON."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from skip_registry.conditions import Condition
+from skip_registry.selectors import Selector
+
+PHASES = ("import", "setup", "call", "teardown")
+CAUSES = ("crash", "hang", "slow", "unsupported", "untriaged")
+#: How the reason starts when the list or the decorator that an entry came from gave none.
+NO_REASON = "No reason given"
+
+
+class Entry(NamedTuple):
+    """What an entry says about its tests. `file` is relative to the registry's folder."""
+
+    number: int
+    file: str
+    line: int
+    action: str
+    reason: str
+    cause: str | None
+    strict: bool
+    raises: Sequence[str]
+    match: str | None
+    during: Sequence[str]
+    issue: str | None
+    owner: str | None
+    expires: str | None
+    naming: str
+    file_when: Condition
+    when: Condition
+    unless: Condition
+
+    @property
+    def is_skip(self) -> bool:
+        return self.action == "skip"
+
+    @property
+    def is_signed(self) -> bool:
+        return bool(self.raises or self.match)
+
+    @property
+    def conditions(self) -> Condition:
+        """Every clause that the entry depends on."""
+        return [*self.file_when, *self.when, *self.unless]
+
+
+class Listing(NamedTuple):
+    """One selector of an entry: the `position`th under `tests`, or under `except` if `excluded`."""
+
+    entry: Entry
+    selector: Selector
+    line: int
+    position: int
+    excluded: bool = False
+
+    @property
+    def naming(self) -> str:
+        return "pytest" if self.excluded else self.entry.naming
+
+
+class Policy(NamedTuple):
+    require: Sequence[str]
+    max_skips: int | None
+    forbid_decorators: bool
+    fallback: str
+    accept_partial: Sequence[str]
+    strict_passes: int
+    skip_passes: int
+    flaky_passes: int
+    min_examples: int
+
+
+class Manifest(NamedTuple):
+    root: str
+    package: str | None
+    #: Each declared fact's values; none means that it takes any.
+    axes: dict[str, list[str]]
+    #: Where in a test's parameters a declared fact is found.
+    axis_params: dict[str, str]
+    targets: dict[str, dict[str, str]]
+    decorators: dict[str, dict[str, Any]]
+    policy: Policy

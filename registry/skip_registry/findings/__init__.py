@@ -1,0 +1,1 @@
+"""What the registry and the results have to tell a person."""

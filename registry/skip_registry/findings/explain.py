@@ -1,0 +1,65 @@
+"""Which entries apply to a test and which don't, and why, on each target."""
+
+from collections.abc import Iterator, Mapping
+
+from skip_registry.conditions import UNKNOWN, Facts, describe, fixed
+from skip_registry.decision import Decision, decide
+from skip_registry.entries import Entry, Listing
+from skip_registry.errors import count
+from skip_registry.findings.escaping import one_line
+from skip_registry.format.loader import Registry
+from skip_registry.identity import TestId
+from skip_registry.selectors import Selector
+from skip_registry.static import ANY, inside
+from skip_registry.verdict import signature
+
+Known = Mapping[str, str | None]
+
+
+def conditions_in_words(entry: Entry) -> str:
+    parts = [f"when {describe(condition)}" for condition in (entry.file_when, entry.when) if condition]
+    return "; ".join([*parts, f"unless {describe(entry.unless)}"] if entry.unless else parts)
+
+
+def action_in_words(entry: Entry) -> str:
+    if entry.is_skip:
+        return f"skip ({entry.cause})"
+    return "xfail" if entry.strict else "xfail (not strict)"
+
+
+def explain(
+    registry: Registry, selector: Selector, test: TestId, own: Known, targets: Mapping[str, Known]
+) -> Iterator[str]:
+    """`test` is what the selector names, and `own` the facts that it brings itself."""
+    yield one_line(str(selector if ANY in str(test) else test))
+    if narrower := [it for it in inside(selector, registry.listings) if not it.selector.matches(test, it.naming)]:
+        yield f"  This doesn't cover {count(len(narrower), 'narrower selector')}, which `skipper list` shows."
+    for name, values in targets.items():
+        facts = fixed({**values, **own})
+        decision = decide(registry.index, test, facts)
+        yield f"  {name}: {_outcome(decision)}"
+        for listing, why in _reasons(decision, facts):
+            entry = listing.entry
+            yield f"    {registry.place(listing)}: {action_in_words(entry)} {why}"
+            details = [entry.reason, conditions_in_words(entry), entry.is_signed and f"expects {signature(entry)}"]
+            yield from (f"      {one_line(detail)}" for detail in [*details, entry.issue] if detail)
+
+
+def _outcome(decision: Decision) -> str:
+    action = decision.action or "runs normally"
+    if decision.depends_on:
+        depends = f"depends on {', '.join(decision.depends_on)}"
+        return f"{action} at least; a skip {depends}" if decision.action else depends
+    return action if decision.action != "xfail" or decision.strict else "xfail (not strict)"
+
+
+def _reasons(decision: Decision, facts: Facts) -> Iterator[tuple[Listing, str]]:
+    for listing in decision.applied:
+        yield listing, "applies"
+    for listing, unknown in decision.undecided:
+        yield listing, f"depends on {', '.join(dict.fromkeys(unknown))}"
+    for listing, failed in decision.unmet:
+        known = [fact for fact in dict.fromkeys(failed) if facts(fact) is not UNKNOWN]
+        yield listing, "doesn't apply: " + ", ".join(f"{fact} is {facts(fact) or 'not set'}" for fact in known)
+    for listing in decision.excepted:
+        yield listing, "doesn't apply: the test is under `except`"

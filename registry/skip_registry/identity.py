@@ -1,0 +1,47 @@
+"""What a test is called, whatever the working directory, the rootdir or the way pytest was started."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+
+class TestId(NamedTuple):
+    """A test, or with no names a module whose import is the thing tested."""
+
+    path: str
+    names: tuple[str, ...] = ()
+    params: str | None = None
+    #: For a test that PyTorch generated: the function it came from, then the other names of its class.
+    origin: Sequence[str] = ()
+
+    def __str__(self) -> str:
+        text = "::".join((self.path, *self.names) if self.path else self.names)
+        return text if self.params is None else f"{text}[{self.params}]"
+
+    @classmethod
+    def parse(cls, text: str, origin: Sequence[str] = ()) -> "TestId":
+        """The inverse of `str`, for an id that starts with a path."""
+        path, _, rest = text.partition("::")
+        rest, params = split_params(rest)
+        names = rest.split("::") if rest else []
+        if origin and len(names) > 2:  # PyTorch's generated names may hold "::" themselves.
+            start = next((i for i, name in enumerate(names) if i and name.startswith(origin[0])), len(names) - 1)
+            names[start:] = ["::".join(names[start:])]
+        return cls(path, tuple(names), params, origin)
+
+    def spellings(self) -> Sequence[tuple[str, ...]]:
+        """Each chain of names that this test answers to."""
+        if not self.origin:
+            return (self.names,)
+        functions = dict.fromkeys((self.names[-1], self.origin[0]))
+        if len(self.names) == 1:
+            return [(function,) for function in functions]
+        classes = dict.fromkeys((self.names[-2], *self.origin[1:]))
+        return [(*self.names[:-2], cls, function) for cls in classes for function in functions]
+
+
+def split_params(text: str) -> tuple[str, str | None]:
+    """Split `names[params]`. A non-ASCII parameter id is escaped as pytest escapes it."""
+    if not text.endswith("]") or "[" not in text:
+        return text, None
+    names, _, params = text[:-1].partition("[")
+    return names, params if params.isascii() else params.encode("ascii", "backslashreplace").decode()

@@ -1,0 +1,1 @@
+"""Moving in and out: legacy lists, and decorators in the tests' source."""

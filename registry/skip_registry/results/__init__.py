@@ -1,0 +1,1 @@
+"""What runs record, and what those records prove."""

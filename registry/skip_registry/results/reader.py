@@ -1,0 +1,193 @@
+"""Reads result files. A file that a crash cut short gives what it holds, and is marked unfinished."""
+
+import codecs
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import msgspec
+
+from skip_registry.errors import InvalidInput, Problem, SkipperError, shown
+from skip_registry.identity import TestId
+from skip_registry.results.writer import RESULTS_VERSION, SUFFIX
+from skip_registry.verdict import Result
+
+MAX_LINE_BYTES = 64 << 20
+
+
+class Header(msgspec.Struct):
+    version: int
+    id: str
+    registry: str = ""
+    digest: str = ""
+    commit: str | None = None
+    facts: dict[str, str] = {}
+    packages: dict[str, str] = {}
+
+
+class Collection(msgspec.Struct):
+    """What pytest found. A long collection takes several lines."""
+
+    tests: list[str] = []
+    deselected: list[str] = []
+    origins: dict[str, tuple[str, ...]] = {}
+    #: The modules that were imported and searched for tests.
+    files: list[str] = []
+    #: The classes in those modules that node arguments kept pytest from opening.
+    closed: list[str] = []
+
+
+class End(msgspec.Struct):
+    finished: bool
+
+
+class _Record(msgspec.Struct, forbid_unknown_fields=True):
+    run: Header | None = None
+    collection: Collection | None = None
+    end: End | None = None
+
+
+class _Versioned(msgspec.Struct):
+    run: dict[str, object]
+
+
+@dataclass(eq=False)
+class Run:
+    file: str
+    header: Header
+    collection: Collection = field(default_factory=Collection)
+    results: list[Result] = field(default_factory=list)
+    finished: bool = False
+    cut_off: bool = False
+
+    @property
+    def target(self) -> str:
+        """The target's name or, for a run that named none, the facts that tell it from others."""
+        facts = self.header.facts
+        chosen = " ".join(f"{fact}={value}" for fact, value in facts.items() if fact not in ("os", "machine", "python"))
+        return facts.get("target") or chosen or "default"
+
+    @property
+    def build(self) -> tuple[object, ...]:
+        """Equal for runs of one commit with the same packages."""
+        return self.header.commit, *sorted(self.header.packages.items())
+
+    @cached_property
+    def lost(self) -> list[str]:
+        """The tests that were selected and have no result."""
+        if self.finished:
+            return []
+        reported = {result.test for result in self.results}
+        return [test for test in self.collection.tests if test not in reported]
+
+    @cached_property
+    def fact_sets(self) -> list[dict[str, str | None]]:
+        """Each different set of facts that a result was recorded with."""
+        return list({id(result.facts): result.facts for result in self.results if result.facts}.values())
+
+    def identify(self, result: Result) -> TestId:
+        return TestId.parse(result.test, result.origin)
+
+
+def read_runs(paths: Iterable[Path]) -> list[Run]:
+    """The runs in these files and folders, oldest first. A run that is given twice counts once."""
+    runs: dict[str, Run] = {}
+    shared = _Shared()
+    for path in paths:
+        if not path.exists():
+            raise SkipperError(f"{shown(path)}: there is no such file or folder.")
+        for file in sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else [path]:
+            run = _read_run(file, shared)
+            twin = runs.setdefault(run.header.id, run)
+            if (run.finished, len(run.results)) > (twin.finished, len(twin.results)):
+                runs[run.header.id] = run
+    return [runs[key] for key in sorted(runs)]
+
+
+class _Shared:
+    """One copy of each id and of each set of facts, which is what lets a million results fit in memory."""
+
+    def __init__(self) -> None:
+        self.ids: dict[str, str] = {}
+        self.facts: dict[object, dict[str, str | None]] = {}
+        self.tuples: dict[tuple[str, ...], tuple[str, ...]] = {}
+
+
+_decode_result = msgspec.json.Decoder(Result).decode
+_decode_record = msgspec.json.Decoder(_Record).decode
+
+
+def _read_run(path: Path, shared: _Shared) -> Run:
+    run = Run(shown(path), Header(RESULTS_VERSION, id=""))
+    one_id, one_facts, one_tuple = shared.ids.setdefault, shared.facts.setdefault, shared.tuples.setdefault
+    append = run.results.append
+    with path.open("rb") as file:
+        if file.read(3) != codecs.BOM_UTF8:
+            file.seek(0)
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+            try:
+                result = _decode_result(line)
+            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+                _read_record(run, line, number, shared, error)
+                continue
+            result.test = one_id(result.test, result.test)
+            if result.facts:
+                result.facts = one_facts(tuple(result.facts.items()), result.facts)
+            if result.origin:
+                result.origin = one_tuple(result.origin, result.origin)
+            append(result)
+    if not run.header.id:
+        if run.results or run.collection.tests:
+            raise _damaged(run, 1, "the run's header is missing")
+        run.header.id, run.cut_off = str(path.resolve()), True  # The run died before its first line was whole.
+    return run
+
+
+def _read_record(run: Run, line: bytes, number: int, shared: _Shared, as_result: Exception) -> None:
+    if not line.strip():
+        return
+    if len(line) == MAX_LINE_BYTES:
+        raise _damaged(run, number, f"the line is over {MAX_LINE_BYTES >> 20} MiB")
+    try:
+        if not run.header.id:
+            _check_version(run, line, number)
+        record = _decode_record(line)
+    except msgspec.ValidationError as error:
+        if line.endswith(b"\n") or not run.header.id:
+            raise _damaged(run, number, str(as_result if b'"test"' in line[:20] else error)) from None
+        run.cut_off = True
+        return
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        if line.endswith(b"\n") or not line.startswith(b"{"):
+            raise _damaged(run, number, "the line is not UTF-8 JSON") from None
+        run.cut_off = True
+        return
+    if record.run:
+        if run.header.id:
+            raise _damaged(run, number, "a second run starts here; keep each run in a file of its own")
+        run.header = record.run
+    if part := record.collection:
+        whole = run.collection
+        whole.tests += map(shared.ids.setdefault, part.tests, part.tests)
+        whole.deselected += map(shared.ids.setdefault, part.deselected, part.deselected)
+        whole.origins.update(
+            (shared.ids.get(test, test), shared.tuples.setdefault(origin, origin))
+            for test, origin in part.origins.items()
+        )
+        whole.files += part.files
+        whole.closed += part.closed
+    if record.end:
+        run.finished = record.end.finished
+
+
+def _check_version(run: Run, line: bytes, number: int) -> None:
+    version = msgspec.json.decode(line, type=_Versioned).run.get("version")
+    if isinstance(version, int) and version > RESULTS_VERSION:
+        message = f"results version {version} is newer than this Skipper reads.\nUpgrade pytest-skip-registry."
+        raise InvalidInput([Problem(run.file, number, message)])
+
+
+def _damaged(run: Run, number: int, why: str) -> InvalidInput:
+    message = f"this is not a line of Skipper's results: {why}.\nName only files that --skipper-results wrote."
+    return InvalidInput([Problem(run.file, number, message)])

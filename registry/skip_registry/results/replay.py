@@ -1,0 +1,76 @@
+"""Decides recorded results again, under the registry as it is now."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import TypeVar
+
+from skip_registry.conditions import UNKNOWN, Facts, Unknown
+from skip_registry.decision import Decision, decide
+from skip_registry.entries import Manifest
+from skip_registry.facts import declared_targets
+from skip_registry.format.loader import Registry
+from skip_registry.results.reader import Run
+from skip_registry.verdict import Result
+from skip_registry.vocabulary import DEFAULTS
+
+V = TypeVar("V")
+
+
+def recorded_facts(run: Run, own: Mapping[str, str | None] | None) -> Facts:
+    """The facts of one result, given those that were recorded with it."""
+    header = run.header
+
+    def lookup(fact: str) -> str | Unknown | None:
+        if own and fact in own:
+            return own[fact]
+        if fact in header.facts:
+            return header.facts[fact]
+        family, _, name = fact.partition(".")
+        if family == "packages" and name in header.packages:
+            return header.packages[name]
+        return DEFAULTS.get(fact, UNKNOWN)
+
+    return lookup
+
+
+def run_facts(run: Run) -> Facts:
+    """The facts of a run as a whole, for a test that it didn't collect. What a test could bring is unknown."""
+    detected: dict[str, str | None] = {
+        fact: facts[fact] for facts in run.fact_sets for fact in ("accelerator", "chip") if fact in facts
+    }
+    values: dict[str, str | None] = {"accelerator": None, **run.header.facts, **detected}
+    own = {fact: {facts[fact] for facts in run.fact_sets if fact in facts} for fact in ("device", "backend")}
+    recorded = recorded_facts(run, values)
+    return lambda fact: UNKNOWN if fact in ("dtype", "op") or own.get(fact) else recorded(fact)
+
+
+def redecide(registry: Registry, run: Run, result: Result) -> Decision:
+    return decide(registry.index, run.identify(result), recorded_facts(run, result.facts))
+
+
+def declared_target(manifest: Manifest, run: Run) -> str | None:
+    """The declared target that a run stands for: the one it names, or else the closest whose facts it has."""
+    if named := run.header.facts.get("target"):
+        return named if named in manifest.targets else None
+    facts = recorded_facts(run, None)
+    fitting = [
+        (len(fixed), name)
+        for name, fixed in declared_targets(manifest).items()
+        if all(facts(fact) == value for fact, value in fixed.items() if fact != "target")
+    ]
+    closest = [name for size, name in fitting if size == max(fitting)[0]]
+    return closest[0] if len(closest) == 1 else None
+
+
+def own_facts(runs: Iterable[Run], manifest: Manifest) -> dict[str, dict[str, str | None]]:
+    """For each test with a result, the facts that it brings to any target."""
+    families = ("device", "backend", "dtype", "op", "params", *manifest.axis_params)
+    return {
+        result.test: {"dtype": None, "op": None} | only(result.facts or {}, families)
+        for run in runs
+        for result in run.results
+    }
+
+
+def only(facts: Mapping[str, V], families: Collection[str]) -> dict[str, V]:
+    """The facts with these names, or in these families."""
+    return {fact: value for fact, value in facts.items() if fact.partition(".")[0] in families}

@@ -1,0 +1,1 @@
+"""The registry through git: what a change does, and how the debt moves."""
