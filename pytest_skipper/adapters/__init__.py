@@ -1,0 +1,1 @@
+"""All that Skipper knows about the private workings of torch and Hypothesis."""

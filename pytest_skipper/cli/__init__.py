@@ -1,0 +1,49 @@
+"""The `skipper` command. Exit status: 0 clean, 1 findings, 2 could not run."""
+
+import io
+import os
+import sys
+
+import typer
+
+from pytest_skipper.cli import editing, evidence, moving, reading, reviewing
+from skip_registry.errors import SkipperError
+
+app = typer.Typer(
+    help="Keep a registry of known test failures, per device and backend, and keep it true.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(editing.init)
+app.command()(editing.add)
+app.command()(editing.remove)
+app.command("list")(reading.list_)
+app.command()(reading.explain)
+app.command()(reading.lint)
+app.command()(evidence.report)
+app.command(context_settings={"ignore_unknown_options": True})(evidence.run)
+app.command()(evidence.update)
+app.command("import")(moving.import_)
+app.command()(moving.migrate)
+app.command()(moving.export)
+app.command()(reviewing.diff)
+app.command()(reviewing.history)
+app.command()(reviewing.dashboard)
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="skipper")
+    except BrokenPipeError:
+        os._exit(2)
+    except SkipperError as error:
+        print(error, file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"{error.filename or 'skipper'}: {error.strerror or error}.", file=sys.stderr)
+        sys.exit(2)

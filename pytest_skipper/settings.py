@@ -1,0 +1,48 @@
+"""What the options, the environment and `skipper run` ask of one run."""
+
+import json
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import pytest
+
+from pytest_skipper.plugin import environment, setting
+
+
+class Supervision(NamedTuple):
+    """What `skipper run` asks for. It reaches pytest as JSON, in a hidden option."""
+
+    batch: str
+    timeout: float
+    #: Run only the tests that are skipped for these causes.
+    causes: Sequence[str]
+    #: Modules whose import killed or hung a worker, each with that outcome.
+    fatal_imports: dict[str, str]
+    #: The worker is a process of its own, not a guest of a socket server.
+    own_process: bool = False
+
+    @property
+    def import_timeout(self) -> float:
+        return max(self.timeout, 60)  # The first module pays for importing torch.
+
+
+class Settings(NamedTuple):
+    mode: str
+    target: str | None
+    facts: Sequence[str]
+    results: Path | None
+    supervision: Supervision | None
+
+    @classmethod
+    def read(cls, config: pytest.Config, mode: str) -> "Settings":
+        results, supervision = setting(config, "results"), setting(config, "run")
+        supervision = getattr(config, "workerinput", {}).get("skipper_run", supervision)
+        return cls(
+            mode,
+            setting(config, "target"),
+            [environment(config).get("SKIPPER_SET", ""), *config.getoption("skipper_set")],
+            config.invocation_params.dir / os.path.expanduser(results) if results else None,
+            Supervision(**json.loads(supervision)) if supervision else None,
+        )

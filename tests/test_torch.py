@@ -1,0 +1,206 @@
+"""Verdicts, identity and facts on real torch suites."""
+
+import pytest
+
+pytestmark = pytest.mark.torch
+
+HEAD = """
+import torch
+from torch.testing._internal.common_device_type import *
+from torch.testing._internal.common_utils import TestCase, instantiate_parametrized_tests, parametrize, subtest
+"""
+
+
+def write_suite(project, body, before=""):
+    project.write("test_a.py", body)
+    project.write("test_a.py", before + HEAD + project.read("test_a.py"))
+
+
+def test_device_generic_tests_answer_to_their_templates_and_bring_facts(project):
+    write_suite(
+        project,
+        """
+        from torch.testing._internal.common_methods_invocations import op_db
+
+        class TestOps(TestCase):
+            @dtypes(torch.float32, torch.half)
+            def test_add(self, device, dtype):
+                assert dtype != torch.half
+
+            def test_add_out(self, device): pass
+
+            @ops([op for op in op_db if op.name in ("abs", "div")], allowed_dtypes=[torch.float32])
+            def test_op(self, device, dtype, op):
+                for _ in op.sample_inputs(device, dtype):
+                    if op.name == "div": raise NotImplementedError("no division")
+
+            @parametrize("name", [subtest(1, name="aten::mul x"), subtest(2, name="aten")])
+            def test_odd(self, device, name): assert name == 2
+
+        instantiate_device_type_tests(TestOps, globals(), only_for="cpu")
+
+        @instantiate_parametrized_tests
+        class TestPlain(TestCase):
+            @parametrize("dim", [0, 1])
+            def test_dim(self, dim): assert dim
+        """,
+    )
+    project.registry("""
+        - {tests: TestOps::test_add, when: {device: CPU, dtype: float16}, reason: Half.}
+        - {tests: test_a.py::TestOps::test_op, when: {op: div}, raises: NotImplementedError, match: ^no division$, reason: D.}
+        - {tests: "TestOpsCPU::test_odd_aten::mul x_cpu", reason: Odd.}
+        - {tests: test_dim, when: {params: {dim: 0}}, reason: Zero.}
+        - {tests: TestOps, when: {device: cuda}, reason: The run's device isn't the test's.}
+    """)
+    assert project.pytest("--skipper-set=device=cuda", expect=0).tally == "5 passed, 6 xfailed"
+    explained = project.skipper("explain", "test_a.py::TestOpsCPU::test_op_div_floor_rounding_cpu_float32").stdout
+    assert "known.yaml:4: xfail applies" in explained
+    assert project.report(expect=0)["unmatched"] == []
+
+
+def test_an_out_of_tree_device_has_two_class_names(project):
+    write_suite(
+        project,
+        """
+        class TestA(TestCase):
+            def test_x(self, device): assert False
+        class TestB(TestCase):
+            def test_x(self, device): assert False
+            def test_y(self, device): assert False
+        instantiate_device_type_tests(TestA, globals(), only_for=["my_npu", "privateuse1"])
+        instantiate_device_type_tests(TestB, globals(), only_for=["my_npu", "privateuse1"])
+        """,
+        before="import torch\ntorch.utils.backend_registration._setup_privateuseone_for_python_backend('my_npu')\n"
+        "torch.my_npu.manual_seed_all = lambda seed: None\n",
+    )
+    project.registry(
+        """
+        - {tests: [TestAMY_NPU::test_x, TestBPRIVATEUSE1::test_x_my_npu], reason: Either name.}
+        - {tests: TestB::test_y, when: {device: my_npu, accelerator: my_npu}, reason: Detected.}
+        """,
+        "axes: {device: {values: [my_npu]}}",
+    )
+    assert project.pytest(expect=0).tally == "3 xfailed"
+    assert {name.partition("::")[0] for name in project.results()} == {"TestAPRIVATEUSE1", "TestBMY_NPU"}
+
+
+def test_torchs_own_expected_failures_are_reported_as_a_second_claim(project):
+    write_suite(
+        project,
+        """
+        class TestA(TestCase):
+            @expectedFailureCPU
+            def test_fails(self, device): assert False
+            @expectedFailureCPU
+            def test_fixed(self, device): pass
+            @expectedFailureCUDA
+            def test_elsewhere(self, device): assert False
+        instantiate_device_type_tests(TestA, globals(), only_for="cpu")
+        """,
+    )
+    project.registry("- {tests: TestA, reason: Known.}")
+    ran = project.pytest("-rx")
+    assert project.results() == {
+        "TestACPU::test_fails_cpu": "not_exercised",
+        "TestACPU::test_fixed_cpu": "newly_passing",
+        "TestACPU::test_elsewhere_cpu": "xfailed",
+    }
+    assert ran.tally == "1 failed, 2 xfailed"
+    assert ran.stdout.count("both claim this test") == 2
+
+
+def test_multi_process_tests_on_gloo(project):
+    project.write(
+        "test_a.py",
+        """
+        import os
+        import torch.distributed as dist
+        from torch.testing._internal.common_distributed import MultiProcessTestCase
+
+        class TestA(MultiProcessTestCase):
+            world_size = 2
+
+            def setUp(self):
+                super().setUp()
+                self._spawn_processes()
+
+            def meet(self):
+                dist.init_process_group("gloo", store=dist.FileStore(self.file_name, 2), rank=self.rank, world_size=2)
+                dist.barrier()
+                dist.destroy_process_group()
+
+            def test_known(self):
+                self.meet()
+                if self.rank: raise NotImplementedError("no reduce")
+
+            def test_changed(self):
+                if self.rank: raise KeyError("other")  # no reduce
+
+            def test_aborts(self):
+                if self.rank: os.abort()
+        """,
+    )
+    project.registry("- {tests: TestA, raises: NotImplementedError, match: no reduce, reason: Known.}")
+    ran = project.pytest(env={"GLOO_SOCKET_IFNAME": "lo"}, expect=1)
+    assert project.results() == {
+        "TestA::test_known": "xfailed",
+        "TestA::test_changed": "changed_failure",
+        "TestA::test_aborts": "changed_failure",
+    }
+    assert "rank 1 died with exit code -6" in ran.stdout
+
+
+def test_capabilities_and_the_chip_detect_themselves(project):
+    project.write("test_a.py", "import torch\n" + "".join(f"def test_{name}(): assert False\n" for name in "abcd"))
+    project.registry("""
+        - {tests: test_a, when: {has: [bfloat16, float64]}, unless: {has: rocm}, reason: Probed.}
+        - {tests: test_b, when: {chip: "*", packages: {Torch: ">=2.13"}}, reason: Detected.}
+        - {tests: test_c, when: {backend: inductor}, reason: From torch's test mode.}
+        - {tests: test_d, unless: {has: multi_device}, reason: One CPU.}
+    """)
+    assert project.pytest(env={"PYTORCH_TEST_WITH_INDUCTOR": "1"}, expect=0).tally == "4 xfailed"
+
+
+def test_the_compile_probe_wants_proof_that_a_graph_ran(project):
+    project.write(
+        "test_a.py",
+        """
+        import pytest, torch
+
+        def compiled(function, backend="aot_eager"): return torch.compile(function, backend=backend, dynamic=False)
+        def with_break(x):
+            x = x + 1
+            torch._dynamo.graph_break()
+            return x * 2
+        def refuse(graph, inputs): raise RuntimeError("can't")
+
+        def test_whole(): compiled(lambda x: x.sin())(torch.ones(2))
+        def test_break(): compiled(with_break)(torch.ones(2))
+        def test_break_compiled_earlier(): compiled(with_break)(torch.ones(2))
+        def test_suppressed():
+            with torch._dynamo.config.patch(suppress_errors=True):
+                compiled(lambda x: x.cos(), refuse)(torch.ones(2))
+
+        def limited(x): return x.tan()
+        @pytest.mark.parametrize("size", [2, 3, 4])
+        def test_limit(size):
+            with torch._dynamo.config.patch(recompile_limit=1):
+                compiled(limited)(torch.ones(size))
+
+        def test_eager(): torch.ones(2).sin()
+        def test_export(): torch.export.export(torch.nn.Linear(2, 2), (torch.ones(2),), strict=True)
+        """,
+    )
+    project.registry("- {tests: [test_suppressed, 'test_limit[4]', test_break], reason: Known.}")
+    assert project.pytest(expect=0).tally == "6 passed, 3 xfailed"
+    assert project.results("usage") == {
+        "test_whole": "all",
+        "test_break": "part",
+        "test_break_compiled_earlier": "part",
+        "test_suppressed": "none",
+        "test_limit[2]": "all",
+        "test_limit[3]": "none",
+        "test_limit[4]": "none",
+        "test_eager": None,
+        "test_export": None,
+    }

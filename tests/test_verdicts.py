@@ -1,0 +1,280 @@
+"""The cases in which adding pytest's xfail mark would give the wrong answer."""
+
+import importlib.util
+
+import pytest
+
+needs_subtests = pytest.mark.skipif(
+    pytest.version_tuple < (9,) and not importlib.util.find_spec("pytest_subtests"),
+    reason="this pytest has no subtests",
+)
+EVERYTHING = "- {tests: test_a.py, raises: ValueError, reason: Known.}"
+
+
+@needs_subtests
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_subtests_get_one_verdict(project, workers):
+    project.write(
+        "test_a.py",
+        """
+        import unittest
+
+        class TestA(unittest.TestCase):
+            def each(self, *errors):
+                for number, error in enumerate(errors):
+                    with self.subTest(number=number):
+                        if error:
+                            raise error
+            def test_all_fit(self): self.each(ValueError(), ValueError())
+            def test_some_fit(self): self.each(None, ValueError())
+            def test_one_differs(self): self.each(ValueError(), KeyError())
+            def test_fixed(self): self.each(None, None)
+            def test_unlisted(self): self.each(None, ValueError())
+
+        def test_fixture(subtests):
+            with subtests.test():
+                raise ValueError
+        """,
+    )
+    project.registry("- {tests: test_a.py, except: test_unlisted, raises: ValueError, reason: Known.}")
+    ran = project.pytest("-n", workers, expect=1)
+    assert project.results() == {
+        "TestA::test_all_fit": "xfailed",
+        "TestA::test_some_fit": "xfailed",
+        "TestA::test_one_differs": "changed_failure",
+        "TestA::test_fixed": "newly_passing",
+        "TestA::test_unlisted": "failed",
+        "test_fixture": "xfailed",
+    }
+    assert "3 xfailed" in ran.tally
+    assert project.pytest("-v", "-k", "fit or fixture", expect=0).tally == "3 deselected, 3 xfailed"
+
+
+def test_the_registry_decides_over_expectations_in_the_source(project):
+    project.write(
+        "test_a.py",
+        """
+        import unittest, pytest
+
+        class TestA(unittest.TestCase):
+            @unittest.expectedFailure
+            def test_fixed(self): pass
+            @unittest.expectedFailure
+            def test_known(self): raise ValueError
+            @unittest.expectedFailure
+            def test_changed(self): raise KeyError
+
+        @pytest.mark.xfail(strict=False)
+        def test_fixed(): pass
+        @pytest.mark.xfail(strict=False)
+        def test_changed(): raise KeyError
+        @pytest.mark.xfail(raises=KeyError, strict=True)
+        def test_known(): raise ValueError
+        def test_gives_up(): pytest.xfail("early")
+        """,
+    )
+    project.registry(EVERYTHING)
+    assert project.pytest().tally == "4 failed, 3 xfailed"
+    verdicts = {"test_fixed": "newly_passing", "test_known": "xfailed", "test_changed": "changed_failure"}
+    in_class = {f"TestA::{name}": verdict for name, verdict in verdicts.items()}
+    assert project.results() == verdicts | in_class | {"test_gives_up": "not_exercised"}
+    project.registry()
+    assert project.pytest().tally == project.pytest("--skipper-mode=off").tally
+
+
+PHASES = """
+import unittest, pytest
+
+@pytest.fixture
+def before(): raise ValueError
+@pytest.fixture
+def after():
+    yield
+    raise ValueError
+
+def test_setup(before): pass
+def test_teardown(after): pass
+def test_misspelt(bfeore): pass
+def test_fixed(): pass
+
+class TestSetUp(unittest.TestCase):
+    def setUp(self): raise ValueError
+    def test_setup(self): pass
+class TestSetUpClass(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls): raise ValueError
+    def test_setup(self): pass
+class TestTearDown(unittest.TestCase):
+    def tearDown(self): raise ValueError
+    def test_teardown(self): pass
+"""
+
+
+@pytest.mark.parametrize("during", ["call", "setup", "teardown", "[setup, call, teardown]"])
+def test_only_the_listed_phases_count(project, during):
+    project.write("test_a.py", PHASES)
+    project.registry(f"- {{tests: test_a.py, raises: ValueError, during: {during}, reason: Known.}}")
+    project.pytest(expect=1)
+    results = project.results()
+    assert results.pop("test_fixed") == "newly_passing"
+    assert len(results) == 6
+    for test, verdict in results.items():
+        assert verdict == ("xfailed" if test.rpartition("_")[2] in during else "changed_failure"), test
+
+
+@pytest.mark.parametrize("workers", ["0", "1"])
+def test_a_failure_in_teardown_is_awaited_before_calling_a_test_fixed(project, workers):
+    project.write("test_a.py", PHASES)
+    project.registry("- {tests: [test_teardown, test_fixed], during: [call, teardown], reason: Known.}")
+    assert project.pytest("-n", workers, "test_a.py::test_teardown", expect=0).tally == "1 xfailed"
+    ran = project.pytest("-n", workers, "test_a.py::test_fixed", "--junitxml=out.xml", expect=1)
+    assert ran.tally == "1 failed"
+    assert 'errors="0" failures="1" skipped="0" tests="1"' in project.read("out.xml")
+
+
+def test_every_member_of_an_exception_group_must_fit(project):
+    project.write(
+        "test_a.py",
+        """
+        import sys
+        if sys.version_info < (3, 11):
+            from exceptiongroup import ExceptionGroup
+        def test_fits(): raise ExceptionGroup("", [ValueError(), UnicodeError()])
+        def test_differs(): raise ExceptionGroup("", [ValueError(), KeyError()])
+        """,
+    )
+    project.registry(EVERYTHING)
+    project.pytest()
+    assert project.results() == {"test_fits": "xfailed", "test_differs": "changed_failure"}
+
+
+def test_a_timeout_is_not_the_listed_failure(project):
+    project.write("test_a.py", "import time\ndef test_x(): time.sleep(60)")
+    project.registry("- {tests: test_x, reason: Known.}")
+    assert project.pytest("--timeout=0.5", expect=1).tally == "1 failed"
+    assert project.results("outcome") == {"test_x": "hung"}
+
+
+def test_every_rerun_is_recorded(project):
+    project.write(
+        "test_a.py",
+        """
+        import pytest
+        calls = []
+        @pytest.fixture(scope="module")
+        def resource():
+            yield
+            open("released", "w").close()
+        def test_pass_then_fail():
+            calls.append(1)
+            if len(calls) > 1: raise ValueError
+        def test_known(resource): raise ValueError
+        """,
+    )
+    project.write("test_b.py", "import os\ndef test_next(): assert os.path.exists('released')")
+    project.registry(EVERYTHING)
+    assert project.pytest("--reruns=2", expect=0).tally == "1 passed, 2 xfailed, 1 rerun"
+    verdicts = [record["verdict"] for record in project.records() if "test" in record]
+    assert verdicts == ["newly_passing", "xfailed", "xfailed", "passed"]
+    report = project.report()
+    assert ([item["test"] for item in report["flaky"]], report["newly_passing"]) == (
+        ["test_a.py::test_pass_then_fail"],
+        [],
+    )
+
+
+@pytest.mark.parametrize("workers", ["0", "2"])
+def test_a_module_that_fails_to_import_and_imports_again(project, workers):
+    project.write("test_a.py", "import no_such_driver\ndef test_x(): pass")
+    project.write("test_b.py", "import os\nos.abort()")
+    skip = "- {tests: test_b.py, action: skip, cause: crash, during: import, reason: Aborts.}\n"
+    project.registry(skip + "- {tests: test_a.py, during: import, raises: ImportError, reason: No driver.}")
+    assert project.pytest("-n", workers, expect=0).tally == "1 skipped, 1 xfailed"
+
+    project.write("test_a.py", "def test_x(:")
+    assert "This is not the failure that the registry lists" in project.pytest("-n", workers).stdout
+    assert project.results()["test_a.py"] == "changed_failure"
+
+    project.write("test_a.py", "def test_x(): pass")
+    assert project.pytest("-n", workers, expect=1).tally == "1 failed, 1 passed, 1 skipped"
+    assert project.results() == {"test_a.py": "newly_passing", "test_x": "passed", "test_b.py": "skipped"}
+    project.skipper("update")
+    project.pytest(expect=0)
+
+
+def test_only_import_excuses_a_module(project):
+    project.write("test_a.py", "raise ValueError")
+    project.registry(EVERYTHING)
+    assert project.pytest(expect=2).tally == "1 error"
+
+
+def test_an_expected_hypothesis_failure_is_not_shrunk_and_effort_is_recorded(project):
+    project.write(
+        "test_a.py",
+        """
+        import pytest
+        from hypothesis import given, settings, strategies as st
+        failures = []
+
+        @pytest.mark.parametrize("case", [1])
+        @settings(derandomize=True, database=None, report_multiple_bugs=False)
+        @given(st.lists(st.integers()))
+        def test_known(case, values):
+            if sum(values) > 1000:
+                failures.append(values)
+                raise ValueError
+
+        def test_it_was_not_shrunk(): assert [1001] not in failures and len(failures) <= 3
+
+        @settings(max_examples=5)
+        @given(st.integers())
+        def test_lucky(value): pass
+        """,
+    )
+    project.registry("- {tests: [test_known, test_lucky], strict: false, reason: Known.}", "policy: {flaky_passes: 1}")
+    assert project.pytest(expect=0).tally == "1 passed, 1 xfailed, 1 xpassed"
+    assert project.results("examples")["test_lucky"] == 5
+    assert "Nothing to change" in project.skipper("update").stdout
+
+
+CRASHES = "import os\ndef test_1(): os.abort()\ndef test_2(): os.abort()\ndef test_3(): pass\ndef test_4(): pass"
+
+
+def test_a_workers_crash_is_never_an_xfail(project):
+    project.write("test_a.py", CRASHES)
+    project.registry("- {tests: [test_1, test_2], reason: Known.}")
+    assert project.pytest("-n1", expect=1).tally == "2 failed, 2 passed"
+    assert project.results("outcome")["test_1"] == "crashed"
+    assert project.results()["test_1"] == "changed_failure"
+
+
+def test_a_run_that_lost_tests_to_the_restart_limit_fails(project):
+    project.write("test_a.py", CRASHES)
+    project.write("conftest.py", "def pytest_handlecrashitem(report): report.outcome = 'passed'")
+    project.registry()
+    assert "never ran" in project.pytest("-n1", "--max-worker-restart=0", expect=1).stdout
+
+
+@pytest.mark.parametrize("ending", ["os._exit(0)", "pytest.exit('enough', returncode=0)"])
+def test_a_test_cant_end_the_run_green(project, ending):
+    project.write("test_a.py", f"import os, pytest\ndef test_1(): pass\ndef test_2(): {ending}\ndef test_3(): pass")
+    project.registry()
+    project.pytest(expect=1)
+    lost = [item.get("test") for item in project.report(expect=1)["unfinished"]]
+    assert lost == [None, "test_a.py::test_2", "test_a.py::test_3"]
+
+
+def test_a_sticky_device_error_is_not_swallowed(project):
+    project.write("conftest.py", "import os\ndef pytest_skipper_check_device():\n    assert 'LOST' not in os.environ")
+    project.write(
+        "test_a.py", "import os\ndef test_1():\n    os.environ['LOST'] = '1'\n    raise ValueError\ndef test_2(): pass"
+    )
+    project.registry(EVERYTHING)
+    assert "the device is no longer usable" in project.pytest(expect=1).stdout
+    assert project.results() == {"test_1": "changed_failure"}
+
+
+def test_a_slow_expression_fails_the_test_and_doesnt_hang(project):
+    project.write("test_a.py", "def test_x(): raise ValueError('a' * 60 + '!')")
+    project.registry("- {tests: test_x, match: '^(a|aa)+(?<!b)\\1*$', reason: Known.}")
+    assert "took over 1 s" in project.pytest(expect=1).stdout
