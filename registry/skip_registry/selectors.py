@@ -58,7 +58,8 @@ class Selector(NamedTuple):
 
     @property
     def is_wild(self) -> bool:
-        return "*" in self.text and any(map(is_wild, (self.path or "", *self.names, self.params or "")))
+        may_be = "*" in self.text or "*" in (self.path or "")  # A folder before :: stands for any file in it.
+        return may_be and any(map(is_wild, (self.path or "", *self.names, self.params or "")))
 
     @property
     def key(self) -> tuple[object, ...]:

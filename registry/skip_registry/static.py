@@ -55,7 +55,7 @@ def covers(wide: Listing, narrow: Listing, test: TestId) -> bool:
     if selector.names and wide.naming != narrow.naming and not test.origin:
         return False
     if selector.regex is not None and ANY in (test.params or ""):
-        return selector.regex == narrow.selector.regex and selector._replace(regex=None).matches(test)
+        return selector.regex == narrow.selector.regex and selector._replace(regex=None, params="*").matches(test)
     return selector.matches(test, wide.naming)
 
 

@@ -126,18 +126,16 @@ def _edit_list(lines: list[str], old: Seq, new: list[Any], end: int) -> Iterator
 
 def _differences(old: list[Any], new: list[Any]) -> Iterator[tuple[int, Any]]:
     """Each old position that goes, with None, and each new item with the old position that it goes before."""
-    known = set(map(str, old))
+    places = {str(item): position for position, item in reversed(list(enumerate(old)))}
     position = 0
     for item in new:
-        if str(item) not in known:
+        stays = position < len(old) and old[position] == item
+        if (place := position if stays else places.get(str(item), -1)) < position:
             yield position, item
-            continue
-        while position < len(old) and old[position] != item:
-            yield position, None
-            position += 1
-        position += 1
-    for gone in range(position, len(old)):
-        yield gone, None
+        else:
+            yield from ((gone, None) for gone in range(position, place))
+            position = place + 1
+    yield from ((gone, None) for gone in range(position, len(old)))
 
 
 def _round_trip(lines: list[str], start: int, end: int, lead: str, old: Any, new: Any) -> Splice:

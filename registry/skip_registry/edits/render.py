@@ -25,6 +25,7 @@ def round_trip_yaml() -> YAML:
     yaml = YAML()
     yaml.preserve_quotes = True
     yaml.width = 1 << 30
+    yaml.brace_single_entry_mapping_in_flow_sequence = True  # Otherwise [a: 1, b: 2] reads like one mapping.
     yaml.indent(mapping=2, sequence=4, offset=2)
     return yaml
 

@@ -37,6 +37,8 @@ def exclusive(folder: Path) -> Iterator[None]:
     name = hashlib.sha256(os.fsencode(folder.resolve())).hexdigest()[:24]
     with FileLock(Path(tempfile.gettempdir(), f"skipper-{name}.lock"), mode=0o666):
         _finish(folder)
+        for leftover in folder.rglob(staged(Path("*")).name):  # From an edit that was killed before it was decided.
+            leftover.unlink()
         yield
 
 

@@ -1,6 +1,6 @@
 """What a set of runs shows about selectors. A test that wasn't seen isn't gone: `-k`, shards and errors hide tests."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 
@@ -104,6 +104,8 @@ class Coverage:
 
         current = [run for run in self.runs if run.header.digest == self.registry.digest]
         used = {place for run in current for result in run.results for place in result.entries}
+        places = [f"{listing.entry.file}:{listing.line}" for listing in self.registry.listings]
+        used -= {place for place, selectors in Counter(places).items() if selectors > 1}
 
         @cache
         def is_for_these_runs(number: int) -> bool:
@@ -114,8 +116,8 @@ class Coverage:
 
         return [
             listing
-            for listing in self.registry.listings
-            if f"{listing.entry.file}:{listing.line}" not in used
+            for listing, place in zip(self.registry.listings, places, strict=True)
+            if place not in used
             and is_for_these_runs(listing.entry.number)
             and self.sees_all(listing.selector, listing.naming)
             and (listing.selector.names or not self.sources.holders(listing.selector))

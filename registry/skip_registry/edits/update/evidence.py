@@ -113,20 +113,22 @@ class Evidence:
 
     def unheard_for_selector(self, listing: Listing, heard: list[Place]) -> list[Place]:
         """The places where one of the selector's tests may run without having given a result."""
-        entry = listing.entry
-        places = [
-            {fact: value for fact, value in site.facts.items() if not self._varies_by_test(site, fact)}
+        entry, varying = listing.entry, {*self.test_facts, *self._tests_own_facts}
+        places: list[Place] = [
+            {fact: value for fact, value in site.facts.items() if fact not in varying}
             for site in self.sites
             if not site.coverage.sees_all(listing.selector, listing.naming) or any(self._lacks_result(site, listing))
         ]
-        # A test there may have a device or a backend of its own.
-        varying = {fact for site in self.sites for fact in ("device", "backend") if self._varies_by_test(site, fact)}
         for place in self._silent_targets(entry):
             places.append({fact: v for fact, v in place.items() if fact not in varying or "target" not in place})
         return _under(entry, places + self._unmet_alternatives(entry, heard, {}))
 
-    def _varies_by_test(self, site: Site, fact: str) -> bool:
-        return fact in self.test_facts or any(place.get(fact) != site.facts.get(fact) for place in site.places)
+    @cached_property
+    def _tests_own_facts(self) -> set[str]:
+        """Whichever of device and backend some tests bring themselves, so that a run's value needn't be theirs."""
+        runs = [run for site in self.sites for run in site.runs]
+        own = {fact for run in runs for facts in run.fact_sets for fact in ("device", "backend") if fact in facts}
+        return own | {"device"} if any(run.collection.origins for run in runs) else own
 
     def _lacks_result(self, site: Site, listing: Listing) -> Iterator[bool]:
         exceptions = (

@@ -31,8 +31,10 @@ def narrow(scope: Scope, inside: Sequence[Place], outside: Sequence[Place], *, r
     if (fewer := _without_values(scope.when, inside, outside)) is not None:
         return [scope._replace(when=fewer)]
     excluding = _cover(outside, inside)
-    # A run that never needed its accelerator didn't record it. If it had one after all, its entry merely stays.
-    including = _cover(inside, [{"accelerator": None, **place} for place in outside] if remainder else outside)
+    including = _cover(inside, outside)
+    if remainder and not including:
+        # A run that never needed its accelerator didn't record it. If it had one after all, its entry merely stays.
+        including = _cover(inside, [{"accelerator": None, **place} for place in outside])
     if excluding and (remainder or not including):
         return [scope._replace(unless=merged([*scope.unless, *excluding]))]
     if including:
