@@ -65,7 +65,10 @@ def test_hooks_are_asked_lazily_and_once(project):
     )
     project.registry(
         """
-        - {tests: [test_1, test_2_nz], when: {has: graph_mode, packages: {cann: "8.1"}}, unless: {layout: nz}, reason: K.}
+        - tests: [test_1, test_2_nz]
+          when: {has: graph_mode, packages: {cann: "8.1"}}
+          unless: {layout: nz}
+          reason: Known.
         - {tests: test_2_nz, when: {layout: nz}, reason: Known.}
         - {tests: test_3, when: {chip: Model*, device: cuda}, reason: The chip is never needed.}
         """,

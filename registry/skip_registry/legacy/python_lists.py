@@ -145,7 +145,9 @@ class _Module:
                 yield Rejected(self.file, element.lineno, f"{name!r} isn't a single name")
             else:
                 said = with_comment(claim, [beside] if beside.strip() else comment)
-                yield item(self.file, element.lineno, form.replace("{}", literal(name.strip())), said, group)
+                # A substring may stop inside a parameter id.
+                text = literal(name.strip()) + "*]" * (name.rfind("[") > name.rfind("]"))
+                yield item(self.file, element.lineno, form.replace("{}", text), said, group)
 
     def _is_fused(self, node: ast.expr) -> bool:
         later = self.lines[node.lineno : node.end_lineno]

@@ -127,7 +127,7 @@ class Evidence:
     def _tests_own_facts(self) -> set[str]:
         """Whichever of device and backend some tests bring themselves, so that a run's value needn't be theirs."""
         runs = [run for site in self.sites for run in site.runs]
-        own = {fact for run in runs for facts in run.fact_sets for fact in ("device", "backend") if fact in facts}
+        own = {fact for run in runs for facts in run.fact_sets for fact in only(facts, ("device", "backend"))}
         return own | {"device"} if any(run.collection.origins for run in runs) else own
 
     def _lacks_result(self, site: Site, listing: Listing) -> Iterator[bool]:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from skip_registry.verdict import Failure
 
-MAX_LENGTH = 160
+MAX_LENGTH = 180
+_LEAST_LENGTH = 60
 
 #: The parts of a message that change from run to run, each with the expression that stands for it.
 _VARYING = {
@@ -30,25 +31,30 @@ class Signature(NamedTuple):
 
 
 def sign(failure: Failure) -> Signature:
-    message = failure.message.strip()
-    # A first line that ends in a colon only announces the real message.
-    headline = re.match(r"(?:[^\n]*:\s*\n)?[^\n]*", message)
-    text = headline[0].rstrip() if headline else ""
+    text = _gist(failure.message)
     parts: list[str] = []
     position = 0
     for token in _TOKEN.finditer(text):
-        if token.start() >= MAX_LENGTH:
-            break
         parts += [_escape(text[position : token.start()]), _STAND_INS[(token.lastindex or 1) - 1]]
         position = token.end()
-    parts.append(_escape(text[position:MAX_LENGTH]))
     raises = next((name for name in failure.types if name.isidentifier()), "Exception")
-    return Signature(failure.phase, raises, "".join(parts).rstrip() or None)
+    return Signature(failure.phase, raises, "".join([*parts, _escape(text[position:])]) or None)
 
 
 def reason_for(failure: Failure) -> str:
     """A first reason for an entry, which a person is expected to improve."""
-    return _TOKEN.sub(lambda token: "…" if len(token[0]) > 9 else token[0], str(failure)).rstrip(": ")
+    gist = " ".join(_gist(failure.message).split())
+    return str(failure._replace(message=_TOKEN.sub(lambda token: "…" if len(token[0]) > 9 else token[0], gist)))
+
+
+def _gist(message: str) -> str:
+    """The start of a message, up to the end of a sentence or a word."""
+    # A first line that ends in a colon only announces the real message, and Dynamo's names only a kind of error.
+    headline = re.match(r"(?:[^\n]*:\s*\n)?[^\n]*(?:\n\s*Explanation:[^\n]*)?", message.strip())
+    text = headline[0].rstrip() if headline else ""
+    if sentence := re.match(rf"(?s).{{{_LEAST_LENGTH},{MAX_LENGTH}}}?(?<=[a-z]{{2}})\.(?= [A-Z])", text):
+        return sentence[0]
+    return text if len(text) <= MAX_LENGTH else text[: MAX_LENGTH + 1].rsplit(None, 1)[0][:MAX_LENGTH]
 
 
 def _escape(text: str) -> str:

@@ -1,0 +1,197 @@
+"""init, add, remove, list and explain, and what every edit promises."""
+
+import json
+import random
+import signal
+import sys
+
+import pytest
+
+from skip_registry.edits.draft import Draft
+from skip_registry.format.loader import load
+from skip_registry.identity import TestId
+from skip_registry.selectors import Selector
+
+HAND_WRITTEN = """\
+# Owned by the kernels team.
+version: 1
+entries:
+    # The half kernels.
+    -   tests:
+        - test_a   # since June
+        # the hard one
+        - 'test_b'
+        reason:   >
+            Two
+            lines.
+
+    -   {tests: [test_c, test_d], reason: "Flow."}  # keep me
+
+    -   reason: Last.
+        tests: test_e
+# The end.
+"""
+
+
+def test_from_nothing_to_a_green_run(project):
+    project.write("tests/test_a.py", "def test_x(): raise ValueError('no kernel')")
+    assert "skipper init" in project.skipper("add", "test_x", "--reason", "R.", expect=2).stderr
+    project.skipper("init")
+    arguments = ("--reason", "No kernel: yet #1", "--raises", "ValueError", "--when", "device=cpu,cuda")
+    assert "+  - tests:" in project.skipper("add", "test_a.py::test_x", *arguments, "--dry-run", cwd="tests").stdout
+    assert list(project.files()) == ["skipper.yaml"]
+    project.skipper("add", "test_a.py::test_x", *arguments, cwd="tests")
+    project.skipper("add", "*_half", "tests/test_a.py::test_x", *arguments)
+    assert project.read("skiplists/known.yaml") == (
+        "version: 1\nentries:\n  - tests:\n      - '*_half'\n      - tests/test_a.py::test_x\n"
+        "    reason: 'No kernel: yet #1'\n    raises: ValueError\n    when: {device: [cpu, cuda]}\n"
+    )
+    assert project.pytest(expect=0).tally == "1 xfailed"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--action", "skip"], "a skip needs a cause"),
+        (["--when", "device=cdua"], "Did you mean 'cuda'"),
+        (["--expires", "1/2/2027"], "ambiguous"),
+        (["--file", "../outside.yaml"], "inside the registry"),
+    ],
+)
+def test_add_refuses_what_would_be_invalid(project, arguments, message):
+    project.registry()
+    before = project.files(".")
+    assert message in project.skipper("add", "test_x", "--reason", "R.", *arguments, expect=2).stderr
+    assert project.files(".") == before
+
+
+@pytest.mark.parametrize("saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["clean", "windows"])
+@pytest.mark.parametrize(
+    ("test", "old", "new"),
+    [
+        ("test_a", "        - test_a   # since June\n", ""),
+        ("test_c", '-   {tests: [test_c, test_d], reason: "Flow."}  # keep me', None),
+        ("test_e", "\n    -   reason: Last.\n        tests: test_e\n", ""),
+        ("test_e[1]", "        tests: test_e\n", "        tests: test_e\n        except:\n          - test_e[1]\n"),
+    ],
+)
+def test_remove_leaves_every_other_line_as_it_was(project, saved, test, old, new):
+    project.registry()
+    project.write("skiplists/known.yaml", saved(HAND_WRITTEN).encode())
+    project.skipper("remove", test)
+    after = project.read("skiplists/known.yaml")
+    if new is None:
+        (line,) = (line for line in after.splitlines() if "test_d" in line)
+        assert "test_c" not in line and line.endswith("# keep me") and '"Flow."' in line
+        new = line.strip()
+    assert after == saved(HAND_WRITTEN.replace(old, new))
+
+
+def test_removing_an_entry_whose_anchor_others_use(project):
+    project.registry("""
+        - {tests: test_a, when: &half {dtype: float16}, reason: A.}
+        # About B.
+        - {tests: test_b, when: *half, reason: B.}
+    """)
+    project.skipper("remove", "test_a")
+    assert [(row["test"], row["conditions"]) for row in project.listed()] == [("test_b", "when dtype is float16")]
+    assert "# About B." in project.read("skiplists/known.yaml")
+
+
+def test_removing_what_isnt_listed_changes_nothing(project):
+    project.registry("- {tests: [test_a, test_b], reason: R.}")
+    before = project.files()
+    assert "no entry applies to test_z" in project.skipper("remove", "test_a", "test_z", expect=2).stderr
+    assert project.files() == before
+
+
+def test_list_and_explain_say_what_depends_on_the_test(project):
+    project.registry(
+        """
+        - {tests: TestA::test_x, when: {device: cuda, dtype: float16}, reason: Half.}
+        - {tests: TestA, except: TestA::test_x, action: skip, cause: slow, reason: Slow.}
+        """,
+        "targets: {cpu: {device: cpu}, gpu: {device: cuda}}",
+    )
+    assert [row["test"] for row in project.listed("--target", "cpu")] == ["TestA"]
+    assert project.listed("--target", "gpu", "--action", "xfail")[0]["depends_on"] == ["dtype"]
+    text = project.skipper("explain", "test_a.py::TestA::test_x").stdout
+    assert "cpu: runs normally" in text and "doesn't apply: device is cpu" in text
+    assert "gpu: depends on dtype" in text and "under `except`" in text
+    assert "cpu: xfail" in project.skipper("explain", "test_a.py::TestACUDA::test_x_cuda_float16").stdout
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_any_text_that_is_written_reads_back_the_same(tmp_path, seed):
+    rng = random.Random(seed)
+    parts = [*"ab1 #:,'\"\\*&!|>%@`{}[]?-é驱\t\n\u2028\x85\x7f", ": ", " #", "null", "3.10", "no", "::"]
+
+    def text():
+        return "".join(rng.choices(parts, k=rng.randint(1, 6)))
+
+    registry = load(tmp_path, {"a.yaml": HAND_WRITTEN.encode(), "skipper.yaml": b"version: 1"})
+    draft, reason, value = Draft(registry), f"{text()}.", f"x{text()}x"
+    tests = [TestId.parse(f"a.py::test_z[{text()}]") for _ in range(3)]
+    for entry, test in zip(registry.entries, tests, strict=True):
+        draft.list_in(entry, Selector.of(test))
+        draft.set(entry, "reason", reason)
+        draft.set(entry, "when", {"params": {"p": value}})
+    after = load(tmp_path, draft.snapshot())
+    assert [(entry.reason, entry.when) for entry in after.entries] == [(reason.strip(), [{"params.p": [value]}])] * 3
+    for number, test in enumerate(tests):
+        assert number in [listing.entry.number for listing in after.index.matching(test)]
+
+
+def many_files(project):
+    project.registry()
+    for number in range(4):
+        project.write(
+            f"skiplists/{number}.yaml", f"version: 1\nentries:\n- {{tests: [test_x, t{number}], reason: R.}}\n"
+        )
+
+
+#: Runs the command, and has the nth call that changes the disk kill the process or fail.
+SABOTAGE = """
+import errno, os, signal, sys
+from pytest_skipper.cli import main
+countdown, how = [int(sys.argv.pop(1))], sys.argv.pop(1)
+def sabotage(event, arguments):
+    is_write = event == "open" and isinstance(arguments[1], str) and "w" in arguments[1]
+    if "skiplists" in str(arguments[:1]) and (is_write or (how == "kill" and event in ("os.rename", "os.remove"))):
+        countdown[0] -= 1
+        if countdown[0] == 0:
+            if how == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+            raise OSError(errno.ENOSPC, "No space left on device")
+sys.addaudithook(sabotage)
+main()
+"""
+
+
+@pytest.mark.parametrize("step", range(1, 12))
+def test_a_kill_at_any_step_leaves_the_old_registry_or_the_new(project, step):
+    many_files(project)
+    project.run(sys.executable, "-c", SABOTAGE, step, "kill", "remove", "test_x", expect=-signal.SIGKILL)
+    seen = len(project.listed("test_x"))
+    assert seen == (4 if step <= 7 else 0)
+    project.skipper("add", "test_y", "--reason", "R.")
+    assert len(project.listed("test_x")) == seen
+    assert sorted(project.files()) == ["0.yaml", "1.yaml", "2.yaml", "3.yaml", "known.yaml", "skipper.yaml"]
+
+
+@pytest.mark.parametrize("step", [1, 3, 5])
+def test_a_full_disk_changes_nothing(project, step):
+    many_files(project)
+    before = project.files()
+    assert (
+        "No space left"
+        in project.run(sys.executable, "-c", SABOTAGE, step, "full", "remove", "test_x", expect=2).stderr
+    )
+    assert project.files() == before
+
+
+def test_edits_at_once_all_land(project):
+    project.registry()
+    edits = [project.start(sys.executable, "-m", "pytest_skipper", "add", f"t{n}", "--reason", "R.") for n in range(6)]
+    assert [(edit.communicate()[1], edit.returncode) for edit in edits] == [(b"", 0)] * 6
+    assert json.dumps([row["test"] for row in project.listed()]) == json.dumps([f"t{n}" for n in range(6)])
