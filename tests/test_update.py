@@ -84,6 +84,13 @@ def test_a_partial_fix_narrows(suite, when, arguments, fail, after):
     assert update(suite) == entry + after
 
 
+def test_a_fixed_op_leaves_the_entrys_list_of_ops(project):
+    project.write("test_a.py", "import pytest\n@pytest.mark.parametrize('op', 'abc')\ndef test_x(op): assert op != 'a'")
+    project.registry("- tests: test_x\n  when: {op: [a, b]}\n  reason: R.")
+    record(project)
+    assert update(project) == "\n- tests: test_x\n  when: {op: a}\n  reason: R.\n"
+
+
 def test_a_bare_name_stays_for_a_file_that_wasnt_run(suite):
     suite.write("test_other.py", SUITE)
     suite.registry("- tests: test_a\n  reason: R.")

@@ -1,1 +1,1 @@
-"""Moving in and out: legacy lists, and decorators in the tests' source."""
+"""Moving in and out: legacy lists are imported and exported, and decorators are migrated."""

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from skip_registry.claims import Claim
 from skip_registry.conditions import Clause, both, merged
 from skip_registry.edits.document import Data
 from skip_registry.edits.draft import Draft
@@ -15,7 +16,7 @@ from skip_registry.entries import NO_REASON
 from skip_registry.errors import SkipperError, count, did_you_mean
 from skip_registry.findings.escaping import one_line
 from skip_registry.legacy import python_lists, text_lists, torch_json
-from skip_registry.legacy.items import Claim, Found, Item, Note, Rejected
+from skip_registry.legacy.items import Found, Item, Note, Rejected
 from skip_registry.selectors import Selector
 
 FORMATS = ("pytorch-json", "ascend-json", "text", "dynamo-dir", "waives", "python")

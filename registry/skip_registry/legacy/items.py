@@ -1,31 +1,13 @@
 """What an importer makes of each line of a legacy list."""
 
-import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skip_registry.conditions import Condition
+from skip_registry.claims import Claim
 from skip_registry.errors import decode, shown
 from skip_registry.location import read_limited
 from skip_registry.selectors import Selector
-
-#: The phases that pytest's own xfail mark covers.
-MARK_PHASES = ("setup", "call", "teardown")
-
-
-class Claim(NamedTuple):
-    """What a list or a decorator says of a test: an entry's keys, less its tests."""
-
-    action: str = "skip"
-    reason: str = ""
-    issue: str | None = None
-    strict: bool = True
-    during: Sequence[str] = ("call",)
-    raises: Sequence[str] = ()
-    when: Condition = []  # noqa: RUF012
-    unless: Condition = []  # noqa: RUF012
-    naming: str = "pytest"
 
 
 class Item(NamedTuple):
@@ -68,17 +50,6 @@ def item(file: str, line: int, text: str, claim: Claim, group: str, regex: str |
         return Item(file, line, Selector.parse(text, regex), claim, group)
     except ValueError as error:
         return Rejected(file, line, str(error).partition("\n")[0])
-
-
-def with_comment(claim: Claim, comment: Iterable[str]) -> Claim:
-    """The claim with a comment as its reason and the comment's first link as its issue."""
-    text = " ".join(" ".join(comment).split())
-    if not (link := re.search(r"https?://[^\s<>\"']*[^\s<>\"'.,;:)\]]", text)):
-        return claim._replace(reason=text)
-    rest = f"{text[: link.start()].rstrip()} {text[link.end() :].lstrip()}".strip()
-    if (link.start() and text[link.end() :].strip(" .")) or not rest:
-        rest = text if rest else ""
-    return claim._replace(reason=rest, issue=link[0])
 
 
 def files_in(paths: Iterable[Path], *suffixes: str) -> Iterator[Path]:

@@ -6,19 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from skip_registry.claims import MARK_PHASES, Claim, with_comment
 from skip_registry.conditions import Condition
 from skip_registry.errors import InvalidInput, Problem
-from skip_registry.legacy.items import (
-    MARK_PHASES,
-    Claim,
-    Found,
-    Note,
-    Rejected,
-    files_in,
-    item,
-    read_text,
-    with_comment,
-)
+from skip_registry.legacy.items import Found, Note, Rejected, files_in, item, read_text
 from skip_registry.outline import last_name, parse
 from skip_registry.patterns import literal
 

@@ -5,20 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
+from skip_registry.claims import MARK_PHASES, Claim, with_comment
 from skip_registry.conditions import Condition
 from skip_registry.errors import SkipperError, shown
-from skip_registry.legacy.items import (
-    MARK_PHASES,
-    Claim,
-    Found,
-    Item,
-    Note,
-    Rejected,
-    files_in,
-    item,
-    read_text,
-    with_comment,
-)
+from skip_registry.legacy.items import Found, Item, Note, Rejected, files_in, item, read_text
 from skip_registry.patterns import check_regex, literal
 
 _SUFFIXES = (".txt", ".list")

@@ -7,28 +7,13 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from skip_registry.claims import PLATFORMS, Claim, with_comment
 from skip_registry.conditions import Clause
 from skip_registry.errors import InvalidInput, Problem
-from skip_registry.legacy.items import Claim, Found, Item, Note, Rejected, files_in, item, read_text, with_comment
+from skip_registry.legacy.items import Found, Item, Note, Rejected, files_in, item, read_text
 from skip_registry.patterns import literal
 from skip_registry.vocabulary import DEVICES
 
-#: The conditions under which torch sets each flag. A platform in the list, or a decorator, stands for a flag.
-ROCM: list[Clause] = [{"env.PYTORCH_TEST_WITH_ROCM": ["1"]}, {"has": ["rocm"]}]
-PLATFORMS: dict[str, list[Clause]] = {
-    "mac": [{"os": ["macos"]}],
-    "macos": [{"os": ["macos"]}],
-    "win": [{"os": ["windows"]}],
-    "windows": [{"os": ["windows"]}],
-    "linux": [{"os": ["linux"]}],
-    "rocm": ROCM,
-    "xpu": [{"accelerator": ["xpu"]}],
-    "asan": [{"env.PYTORCH_TEST_WITH_ASAN": ["1"]}],
-    "dynamo": [{"backend": ["aot_eager", "dynamo", "inductor"]}],
-    "dynamo_wrapped": [{"backend": ["aot_eager", "dynamo", "inductor"]}],
-    "inductor": [{"backend": ["inductor"]}],
-    "slow": [{"env.PYTORCH_TEST_WITH_SLOW": ["1"]}],
-}
 _OLD_ASCEND: Clause = {"chip": ["*Ascend910A*", "*Ascend910P*"]}
 _DEVICE_SUFFIX = re.compile(f"({'|'.join(sorted(DEVICES)).upper()})$")
 

@@ -25,7 +25,7 @@ def narrow(scope: Scope, inside: Sequence[Place], outside: Sequence[Place], *, r
 
     A `remainder` is what is left of an entry. It says where it no longer applies, and so keeps all that is unknown.
     """
-    inside, outside = _distinct(inside), _distinct(outside)
+    inside, outside = _distinct(inside, scope), _distinct(outside, scope)
     if not outside:
         return [scope]
     if (fewer := _without_values(scope.when, inside, outside)) is not None:
@@ -49,8 +49,10 @@ def narrow(scope: Scope, inside: Sequence[Place], outside: Sequence[Place], *, r
     return scopes
 
 
-def _distinct(places: Sequence[Place]) -> list[Place]:
-    relevant = ({fact: value for fact, value in place.items() if fact != "op"} for place in places)
+def _distinct(places: Sequence[Place], scope: Scope) -> list[Place]:
+    """An op names tests rather than explains them, so it counts only for an entry that already goes by op."""
+    by_op = any("op" in clause for clause in (*scope.when, *scope.unless))
+    relevant = ({fact: value for fact, value in place.items() if by_op or fact != "op"} for place in places)
     return list({frozenset(place.items()): place for place in relevant}.values())
 
 

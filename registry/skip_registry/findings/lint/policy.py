@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
+from skip_registry.decorators.scanning import scan
 from skip_registry.discovery import MANIFEST
 from skip_registry.entries import Listing
 from skip_registry.errors import shown
 from skip_registry.findings.lint.core import RULES, Context, Finding
 from skip_registry.format.loader import Registry
 from skip_registry.format.reader import line_of
-from skip_registry.legacy.decorators import scan
 from skip_registry.static import as_test, covers, guess, implies
 
 

@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from skip_registry.claims import MARK_PHASES, PLATFORMS, ROCM, Claim, with_comment
 from skip_registry.conditions import Condition, merged
-from skip_registry.legacy.items import MARK_PHASES, Claim, with_comment
-from skip_registry.legacy.predicates import (
+from skip_registry.decorators.predicates import (
     ALWAYS,
     Predicate,
     Unstatable,
@@ -18,7 +18,6 @@ from skip_registry.legacy.predicates import (
     negation,
     translate,
 )
-from skip_registry.legacy.torch_json import PLATFORMS, ROCM
 from skip_registry.outline import Definition, last_name
 
 #: Decorators of torch and its backends that take no condition, by name.

@@ -7,10 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from skip_registry.claims import Claim
 from skip_registry.conditions import Clause, both
-from skip_registry.legacy.items import Claim
-from skip_registry.legacy.meanings import LOOKS_DISABLING, Decorator
-from skip_registry.legacy.predicates import Unstatable
+from skip_registry.decorators.meanings import LOOKS_DISABLING, Decorator
+from skip_registry.decorators.predicates import Unstatable
 from skip_registry.outline import INSTANTIATORS, Definition, in_scope, last_name, parse
 
 #: These make tests under names of their own, which a selector for the written name would miss.

@@ -4,8 +4,8 @@ import ast
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from skip_registry.claims import PLATFORMS
 from skip_registry.conditions import Clause, Condition, both
-from skip_registry.legacy.torch_json import PLATFORMS
 
 
 class Unstatable(Exception):

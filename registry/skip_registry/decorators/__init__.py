@@ -1,0 +1,1 @@
+"""What the skip and xfail decorators in the tests' source mean, read without running it."""
