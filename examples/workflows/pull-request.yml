@@ -1,0 +1,42 @@
+# Copy to .github/workflows/. It assumes that requirements.txt installs the suite's needs and Skipper.
+name: Known failures
+on: pull_request
+
+permissions:
+  contents: read
+
+jobs:
+  registry:
+    runs-on: ubuntu-latest
+    env:
+      BASE: ${{ github.event.pull_request.base.sha }}
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install -r requirements.txt
+      - name: Show what the change does to each target
+        run: skipper diff "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY"
+      - if: ${{ !cancelled() }}
+        run: skipper lint --base "$BASE" --format github
+
+  test:
+    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        target: [cpu, compiled]
+    env:
+      SKIPPER_TARGET: ${{ matrix.target }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install -r requirements.txt
+      - run: pytest
+      - if: failure()
+        run: skipper report --format markdown >> "$GITHUB_STEP_SUMMARY"
