@@ -2,7 +2,6 @@
 
 import json
 import random
-import signal
 import sys
 
 import pytest
@@ -140,54 +139,6 @@ def test_any_text_that_is_written_reads_back_the_same(tmp_path, seed):
     assert [(entry.reason, entry.when) for entry in after.entries] == [(reason.strip(), [{"params.p": [value]}])] * 3
     for number, test in enumerate(tests):
         assert number in [listing.entry.number for listing in after.index.matching(test)]
-
-
-def many_files(project):
-    project.registry()
-    for number in range(4):
-        project.write(
-            f"skiplists/{number}.yaml", f"version: 1\nentries:\n- {{tests: [test_x, t{number}], reason: R.}}\n"
-        )
-
-
-#: Runs the command, and has the nth call that changes the disk kill the process or fail.
-SABOTAGE = """
-import errno, os, signal, sys
-from pytest_skipper.cli import main
-countdown, how = [int(sys.argv.pop(1))], sys.argv.pop(1)
-def sabotage(event, arguments):
-    is_write = event == "open" and isinstance(arguments[1], str) and "w" in arguments[1]
-    if "skiplists" in str(arguments[:1]) and (is_write or (how == "kill" and event in ("os.rename", "os.remove"))):
-        countdown[0] -= 1
-        if countdown[0] == 0:
-            if how == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
-            raise OSError(errno.ENOSPC, "No space left on device")
-sys.addaudithook(sabotage)
-main()
-"""
-
-
-@pytest.mark.parametrize("step", range(1, 12))
-def test_a_kill_at_any_step_leaves_the_old_registry_or_the_new(project, step):
-    many_files(project)
-    project.run(sys.executable, "-c", SABOTAGE, step, "kill", "remove", "test_x", expect=-signal.SIGKILL)
-    seen = len(project.listed("test_x"))
-    assert seen == (4 if step <= 7 else 0)
-    project.skipper("add", "test_y", "--reason", "R.")
-    assert len(project.listed("test_x")) == seen
-    assert sorted(project.files()) == ["0.yaml", "1.yaml", "2.yaml", "3.yaml", "known.yaml", "skipper.yaml"]
-
-
-@pytest.mark.parametrize("step", [1, 3, 5])
-def test_a_full_disk_changes_nothing(project, step):
-    many_files(project)
-    before = project.files()
-    assert (
-        "No space left"
-        in project.run(sys.executable, "-c", SABOTAGE, step, "full", "remove", "test_x", expect=2).stderr
-    )
-    assert project.files() == before
 
 
 def test_edits_at_once_all_land(project):

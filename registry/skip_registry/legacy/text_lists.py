@@ -102,7 +102,7 @@ def waives(paths: list[Path]) -> Iterator[Found]:
         found: list[Found] = []
         positions: dict[object, int] = {}
         for number, line, comment in _lines(content):
-            parts = re.fullmatch(r"(?:full:([^/]+)/)?(.+?)\s(?i:(SKIP|XFAIL))\s*(?:\((.*)\))?\s*(?:#(.*))?", line)
+            parts = re.fullmatch(r"(?:full:([^/\s][^/]*)/)?(.+?)\s(?i:(SKIP|XFAIL))\s*(?:\((.*)\))?\s*(?:#(.*))?", line)
             if parts is None:
                 found.append(Rejected(file, number, "the line isn't `id SKIP (reason)` or `id XFAIL (reason)`"))
                 continue
@@ -133,7 +133,7 @@ def dynamo_dir(paths: list[Path]) -> Iterator[Found]:
             claim = Claim("xfail", strict=kind != "skips", when=[{"backend": backends}])
             for file in sorted(folder.iterdir()):
                 cls, dot, rest = file.name.partition(".test")
-                if cls and dot:
+                if cls and dot and file.name.isprintable():
                     yield item(shown(file), 1, literal(f"{cls}::test{rest}"), claim, f"{mode}_{kind}")
                 else:
                     yield Rejected(shown(file), 1, "the name isn't Class.test_method")
