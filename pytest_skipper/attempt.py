@@ -1,5 +1,7 @@
 """One attempt at one test: what its phases and subtests did, gathered into a single result."""
 
+from collections.abc import Callable
+
 import pytest
 
 from pytest_skipper.adapters import torch_tests
@@ -15,8 +17,6 @@ MAX_FAILURES = 50
 
 
 class Attempt:
-    #: The registry kept the test from running.
-    withheld = False
     #: pytest_runtest_call is under way, so any report that is made belongs to a subtest.
     calling = False
     #: One of torch's expectedFailure decorators turns the outcome around.
@@ -31,6 +31,7 @@ class Attempt:
     examples: int | None = None
     #: A passing call's report, kept back until the teardown shows whether the test is fixed.
     held: pytest.TestReport | None = None
+    release: Callable[[], None] | None = None
     _last: tuple[BaseException, Examined] | None = None
 
     def __init__(self, case: Case) -> None:
@@ -94,8 +95,6 @@ class Attempt:
 
     @property
     def outcome(self) -> Outcome:
-        if self.withheld:
-            return "not_run"
         if self.fatal or self.failures:
             return self.fatal or "failed"
         if self.excused or (self.inverted and self.completed):

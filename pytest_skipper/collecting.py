@@ -13,15 +13,18 @@ from pytest_skipper import internals, wording
 from pytest_skipper.attempt import Attempt
 from pytest_skipper.failures import examine
 from pytest_skipper.imports import FatalImport, ImportItem
-from pytest_skipper.judging import CASE, Judging, Settling, is_withheld
+from pytest_skipper.judging import CASE, WITHHELD, Judging, is_withheld, message
 from pytest_skipper.suite import Case, Suite
 from skip_registry.errors import SkipperError
+from skip_registry.memory import without_gc
 from skip_registry.results.writer import encode
 
 if TYPE_CHECKING:
     from pytest_skipper.activation import Activation
 
 _TESTS_PER_LINE = 10_000
+_DECIDED = pytest.StashKey[bool]()
+_SKIP = pytest.mark.skip
 
 
 class Collecting:
@@ -35,6 +38,7 @@ class Collecting:
         self.searched: list[pytest.File] = []
         self.unopened: dict[pytest.Collector, None] = {}
         self.broken: list[Case] = []
+        self.runs_listed_tests = False
 
     @pytest.hookimpl(wrapper=True)
     def pytest_collection(self) -> Generator[None, object, object]:
@@ -102,7 +106,7 @@ class Collecting:
                 report.longrepr = "\n".join([str(report.longrepr), "", *notes])
             self.broken.append(case)
             self.activation.open(suite)
-            self.judging.record(attempt, once=True)
+            self.activation.send("once", *message(attempt))  # Every xdist worker has this result.
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> Generator[None, None, None]:
@@ -118,13 +122,14 @@ class Collecting:
     def _is_rechecked(self, case: Case) -> bool:
         return case.decision.action == "skip" and not is_withheld(case)
 
+    @without_gc()
     def _decide(self, items: list[pytest.Item]) -> None:
         supplied = bool(self.config.hook.pytest_skipper_test_facts.get_hookimpls())
         path = suite = None
         for item in items:
-            if _MARKED in item.stash:
+            if _DECIDED in item.stash:
                 continue
-            item.stash[_MARKED] = True
+            item.stash[_DECIDED] = True
             if item.path is not path:
                 path, suite = item.path, self.activation.suite_of(item.path)
             if suite is None:
@@ -142,7 +147,11 @@ class Collecting:
             # The false condition leaves the verdict to this plugin, while `-m xfail` still finds the test.
             item.add_marker(pytest.mark.xfail(False, reason=reason))
         if is_withheld(case):
-            item.add_marker(pytest.mark.skip(reason=reason), append=False)
+            item.add_marker(_SKIP.with_args(reason=reason), append=False)
+            item.stash[WITHHELD] = message(Attempt(case), "not_run")
+            internals.remember_location(item)
+        else:
+            self.runs_listed_tests = True
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: pytest.Session) -> None:
@@ -150,6 +159,9 @@ class Collecting:
         manager = self.config.pluginmanager
         if not manager.is_registered(self.judging):
             manager.register(self.judging, "skipper-judging")
+        if self.runs_listed_tests and not manager.has_plugin("skipper-settling"):
+            from pytest_skipper.settling import Settling
+
             manager.register(Settling(self.judging), "skipper-settling")
         self._report_collection(session)
 
@@ -179,9 +191,6 @@ class Collecting:
             self.activation.open(suite)
             self.activation.send("collection", suite.key, b"".join(_lines(parts)))
         self.found.clear()
-
-
-_MARKED = pytest.StashKey[bool]()
 
 
 def _lines(parts: dict[str, list[Any]]) -> Generator[bytes, None, None]:

@@ -27,9 +27,19 @@ def short_tracebacks(item: pytest.Item, short: Callable[[BaseException], str | N
         del item._repr_failure_py
 
 
+def remember_location(item: pytest.Item) -> None:
+    """pytest finds a skipped test's file and line twice, which is a tenth of all that it spends on the test."""
+    location = item.reportinfo()
+    item.reportinfo = lambda: location  # type: ignore[method-assign]
+
+
+def is_unittest(item: pytest.Item) -> bool:
+    return hasattr(item, "addExpectedFailure")
+
+
 def disarm_expected_failure(item: Any) -> None:
     """Make `@unittest.expectedFailure` report what really happened. The item is unittest's result object."""
-    if hasattr(item, "addExpectedFailure"):
+    if is_unittest(item):
         item.addExpectedFailure = lambda case, exc_info, reason="": item.addFailure(case, exc_info)
         item.addUnexpectedSuccess = lambda case, reason=None: None
 

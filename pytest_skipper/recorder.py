@@ -130,10 +130,9 @@ class Recorder:
             self.pytest_runtest_logfinish(crashitem)
         return answer
 
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_report_teststatus(self, report: pytest.TestReport) -> Generator[None, Any, Any]:
-        status = yield
-        return ("", "", "") if hasattr(report, "skipper_hidden") else status
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        return ("", "", "") if hasattr(report, "skipper_hidden") else None
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_skipper.attempt import Attempt
-from pytest_skipper.judging import CASE
-from skip_registry.results.writer import encode, result_record
+from pytest_skipper.judging import CASE, message
 
 if TYPE_CHECKING:
     from pytest_skipper.activation import Activation
@@ -30,7 +29,7 @@ class Announcing:
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
         if case := item.stash.get(CASE, None):
-            self.send("start", item.nodeid, case.suite.key, encode(result_record(Attempt(case).result("crashed"))))
+            self.send("start", item.nodeid, *message(Attempt(case), "crashed")[:2])
 
 
 class Guarding:
@@ -41,7 +40,7 @@ class Guarding:
         self.deadline: float | None = None
         self.stderr = os.dup(2)  # pytest isn't capturing while it configures its plugins.
         if supervision.own_process:
-            channel.setcallback(lambda message: os._exit(1))
+            channel.setcallback(lambda stop: os._exit(1))
             _take_children_along()
 
     def _start_clock(self, seconds: float) -> None:

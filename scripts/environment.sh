@@ -28,9 +28,16 @@ development_environment() {
     environment .venv "${PYTHON:-python3}" "$TORCH" "--editable .[dev]"
 }
 
+# Installs Skipper as users have it, not as an editable link to the checkout.
+install_skipper() {
+    pip install --quiet --quiet --disable-pip-version-check --no-deps --force-reinstall .
+}
+
 # Without their dependencies, these leave out OpenVINO's telemetry and keep the pinned torch.
 backends_environment() {
     environment .venv-backends "${PYTHON:-python3}" "$TORCH" \
-        "--editable .[test] array-api-compat flatbuffers kgb ndindex pandas parameterized pytest-json-report tabulate" \
+        ".[test] array-api-compat flatbuffers kgb ndindex pandas parameterized pytest-json-report tabulate" \
         "--no-deps openvino==2026.5.1 executorch==1.4.1 torchao"
+    # Hypothesis draws examples from the constants in modules outside site-packages, so Skipper can't be editable.
+    install_skipper
 }

@@ -240,6 +240,32 @@ def test_an_expected_hypothesis_failure_is_not_shrunk_and_effort_is_recorded(pro
 CRASHES = "import os\ndef test_1(): os.abort()\ndef test_2(): os.abort()\ndef test_3(): pass\ndef test_4(): pass"
 
 
+def test_a_signature_from_a_minimal_example_fits_the_next_run(project):
+    project.write(
+        "test_a.py",
+        """
+        import unittest
+        from hypothesis import given, settings, strategies
+        def check(text):
+            if len(text) > 1:
+                raise ValueError(f"no kernel for {text}")
+        texts = given(strategies.text("abcdef"))
+        once = settings(derandomize=True)
+        @once
+        @texts
+        def test_x(text): check(text)
+        class TestA(unittest.TestCase):
+            @once
+            @texts
+            def test_y(self, text): check(text)
+        """,
+    )
+    project.pytest("--skipper-results=results", expect=1)
+    project.skipper("update", "--add")
+    assert "match: no kernel for aa\n" in project.read("skiplists/cpu.yaml")
+    assert project.pytest(expect=0).tally == "2 xfailed"
+
+
 def test_a_workers_crash_is_never_an_xfail(project):
     project.write("test_a.py", CRASHES)
     project.registry("- {tests: [test_1, test_2], reason: Known.}")

@@ -1,6 +1,7 @@
 """Reads and adjusts the settings of a Hypothesis test."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 _SETTINGS = "_hypothesis_internal_use_settings"
@@ -13,12 +14,16 @@ def examples(function: Any) -> int | None:
     return int(settings.max_examples) if any(phase.name == "generate" for phase in settings.phases) else 0
 
 
-def stop_shrinking(function: Any) -> Callable[[], None]:
-    """Have the test stop at its first failure, as nobody will read a minimal example. Returns the undoing."""
+@contextmanager
+def without_shrinking(function: Any) -> Iterator[None]:
+    """Have the test stop at its first failure."""
     import hypothesis
 
     function = getattr(function, "__func__", function)
     before = getattr(function, _SETTINGS)
     phases = [phase for phase in before.phases if phase.name not in ("shrink", "explain")]
     setattr(function, _SETTINGS, hypothesis.settings(before, phases=phases))
-    return lambda: setattr(function, _SETTINGS, before)
+    try:
+        yield
+    finally:
+        setattr(function, _SETTINGS, before)

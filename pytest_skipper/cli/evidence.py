@@ -9,13 +9,14 @@ from pytest_skipper.cli import project
 from pytest_skipper.cli.options import DryRun, Format, RegistryOption, Results, Settings, Target, choose
 from skip_registry.discovery import has_manifest
 from skip_registry.errors import count
+from skip_registry.memory import without_gc
 
 
 def report(results: Results = None, form: Format = "text", registry: RegistryOption = None) -> None:
     """Say what changed: fixes, new and changed failures, fallbacks. Formats: text, json, markdown."""
     from skip_registry.findings.report import build_report
     from skip_registry.findings.report_text import RENDERERS
-    from skip_registry.format.loader import load, without_gc
+    from skip_registry.format.loader import load
 
     render = RENDERERS[choose("format", form, RENDERERS)]
     folder = project.existing(registry) if registry else project.locate(None)

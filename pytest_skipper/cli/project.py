@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from pytest_skipper.cli.pytest_settings import CONFIG_FILES, pytest_settings
 from skip_registry.discovery import FOLDER, MANIFEST, has_manifest, nearest
 from skip_registry.errors import SkipperError, shown
+from skip_registry.memory import without_gc
 
 if TYPE_CHECKING:
     from skip_registry.edits.draft import Draft
@@ -49,7 +50,7 @@ def editing(folder: Path) -> Iterator[Draft]:
     """A draft of the registry, which no other command can change until the block ends."""
     from skip_registry.edits.draft import Draft
     from skip_registry.edits.transaction import exclusive
-    from skip_registry.format.loader import load, without_gc
+    from skip_registry.format.loader import load
     from skip_registry.location import is_registry_file
 
     with exclusive(folder), without_gc():
@@ -101,7 +102,6 @@ def _is_rootdir(folder: Path) -> bool:
 
 
 def read_results(paths: Sequence[Path] | None, folder: Path, *, required: bool = True) -> list[Run]:
-    from skip_registry.format.loader import without_gc
     from skip_registry.results.reader import read_runs
 
     with without_gc():

@@ -10,6 +10,7 @@ import typer
 from pytest_skipper.cli import project
 from pytest_skipper.cli.options import Format, RegistryOption, ResultsOption, choose
 from skip_registry.errors import SkipperError, shown
+from skip_registry.memory import without_gc
 
 
 def diff(
@@ -19,7 +20,6 @@ def diff(
     registry: RegistryOption = None,
 ) -> None:
     """Show what a change does to each target. Formats: text, json, markdown."""
-    from skip_registry.format.loader import without_gc
     from skip_registry.repository import Repository
     from skip_registry.review import diff, diff_text
 

@@ -1,7 +1,7 @@
 """The compiled index on disk, which lets a warm start skip YAML and pydantic.
 
-The file is lines of JSON under a checksum, keyed by the registry's content and by the code that compiled it. Its table
-is split into buckets and only the lines that a run asks for are parsed.
+The file is keyed by the registry's content and by the code that compiled it. It holds parts of JSON: the manifest, the
+buckets of the index's table, and the entries. A run reads only the parts that it asks for, and checks each of them.
 """
 
 import contextlib
@@ -9,12 +9,14 @@ import json
 import os
 import zlib
 from functools import cache
+from itertools import accumulate
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from skip_registry.entries import Entry, Manifest, Policy
 from skip_registry.index import Index, build_table, from_row, to_row
 from skip_registry.location import Snapshot, digest, read_snapshot
+from skip_registry.memory import without_gc
 
 _KEYS_PER_BUCKET = 16
 
@@ -29,26 +31,52 @@ class Compiled(NamedTuple):
 
 
 def open_compiled(folder: Path, cache_folder: Path | None) -> Compiled:
-    """The registry in the folder, from the cache if that is sound and current."""
-    snapshot = read_snapshot(folder)
-    content = digest(snapshot)
-    if cache_folder is None:
-        return _parse(_compile(folder, snapshot), content)
-    path = cache_folder / f"index-{zlib.crc32(os.fsencode(folder)):08x}"
-    stamp = f"{content} {_code_version()} ".encode()
-    with contextlib.suppress(OSError):
-        head, _, body = path.read_bytes().partition(b"\n")
-        if head == stamp + b"%d" % zlib.crc32(body):
-            return _parse(body, content)
-    body = _compile(folder, snapshot)
-    scratch = path.with_suffix(f".{os.urandom(6).hex()}")
-    try:
-        scratch.write_bytes(stamp + b"%d\n" % zlib.crc32(body) + body)
-        scratch.replace(path)
-    except OSError:  # An unwritable cache only costs time.
-        with contextlib.suppress(OSError):
-            scratch.unlink()
-    return _parse(body, content)
+    """The registry in the folder, from the cache as far as that is sound and current."""
+    parts = _Parts(folder, cache_folder)
+    (*fields, policy), buckets, entries = parts.read(0)
+    bucket = cache(lambda number: parts.read(1 + number))
+    entry = cache(lambda number: Entry(*parts.read(1 + buckets + number)))
+    index = Index(lambda key: bucket(_bucket(key, buckets)).get(key), lambda row: from_row(row, entry))
+    return Compiled(Manifest._make([*fields, Policy(*policy)]), index, parts.digest, entries)
+
+
+class _Parts:
+    """On disk: a stamp, a line with each part's offset and checksum, and the parts."""
+
+    def __init__(self, folder: Path, cache_folder: Path | None) -> None:
+        self.folder, self.snapshot = folder, read_snapshot(folder)
+        self.digest = digest(self.snapshot)
+        self.path = cache_folder and cache_folder / f"index-{zlib.crc32(os.fsencode(folder)):08x}"
+        self.stamp = f"{self.digest} {_code_version()} ".encode()
+        self.compiled: list[bytes] | None = None
+        self.start, self.offsets, self.checksums = 0, [], []
+        with contextlib.suppress(OSError), open(self.path or "", "rb") as file:
+            stamp, contents = file.readline(), file.readline()
+            if stamp == self.stamp + b"%d\n" % zlib.crc32(contents):
+                self.start, (self.offsets, self.checksums) = file.tell(), json.loads(contents)
+
+    def read(self, number: int) -> Any:
+        if self.start and self.path:
+            with contextlib.suppress(OSError), self.path.open("rb", buffering=0) as file:
+                file.seek(self.start + self.offsets[number])
+                part = file.read(self.offsets[number + 1] - self.offsets[number])
+                if zlib.crc32(part) == self.checksums[number]:
+                    return json.loads(part)
+        if self.compiled is None:
+            self.start, self.compiled = 0, _compile(self.folder, self.snapshot)
+            if self.path:
+                self._store(self.path, self.compiled)
+        return json.loads(self.compiled[number])
+
+    def _store(self, path: Path, parts: list[bytes]) -> None:
+        contents = json.dumps([[0, *accumulate(map(len, parts))], list(map(zlib.crc32, parts))]).encode() + b"\n"
+        scratch = path.with_suffix(f".{os.urandom(6).hex()}")
+        try:
+            scratch.write_bytes(b"".join([self.stamp, b"%d\n" % zlib.crc32(contents), contents, *parts]))
+            scratch.replace(path)
+        except OSError:  # An unwritable cache only costs time.
+            with contextlib.suppress(OSError):
+                scratch.unlink()
 
 
 def _code_version() -> int:
@@ -63,8 +91,8 @@ def _bucket(key: str, buckets: int) -> int:
     return zlib.crc32(key.encode(errors="replace")) % buckets
 
 
-def _compile(folder: Path, snapshot: Snapshot) -> bytes:
-    from skip_registry.format.loader import load, without_gc
+def _compile(folder: Path, snapshot: Snapshot) -> list[bytes]:
+    from skip_registry.format.loader import load
 
     with without_gc():
         registry = load(folder, snapshot)
@@ -73,20 +101,5 @@ def _compile(folder: Path, snapshot: Snapshot) -> bytes:
         for key, rows in table.items():
             buckets[_bucket(key, len(buckets))][key] = rows
         encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-        return "\n".join(map(encode, [(registry.manifest, len(buckets)), *buckets, *registry.entries])).encode()
-
-
-def _parse(body: bytes, content: str) -> Compiled:
-    head, *lines = body.split(b"\n")
-    (*fields, policy), buckets = json.loads(head)
-
-    @cache
-    def bucket(number: int) -> Any:
-        return json.loads(lines[number])
-
-    @cache
-    def entry(number: int) -> Entry:
-        return Entry(*json.loads(lines[buckets + number]))
-
-    index = Index(lambda key: bucket(_bucket(key, buckets)).get(key), lambda row: from_row(row, entry))
-    return Compiled(Manifest._make([*fields, Policy(*policy)]), index, content, len(lines) - buckets)
+        head = registry.manifest, len(buckets), len(registry.entries)
+        return [encode(part).encode() for part in (head, *buckets, *registry.entries)]

@@ -2,11 +2,12 @@
 
 The index only proposes candidates; `Selector.matches` has the last word. A selector without wildcards is filed under
 its own text, and a test asks for each text that could name it. A selector with wildcards is filed under its rarest
-run of literal characters, and a test asks for each run of characters in its id.
+run of literal characters, and a test asks for each run of characters in its id. The selector's longest literal is
+kept beside it, which turns away nearly all that merely share a run.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from skip_registry.entries import Entry, Listing
@@ -17,6 +18,8 @@ from skip_registry.selectors import Selector, pytorch_methods
 _RUN = 6
 _WILD = "\0wild\0"
 _PYTORCH = "\0pytorch\0"
+#: Holds the ways in which exact selectors start, so that a test asks for no text that none could have.
+_STARTS = "\0starts\0"
 
 #: A listing as JSON holds it: entry number, selector text, regex, line, position, excluded.
 Row = Sequence[Any]
@@ -26,6 +29,7 @@ class Index:
     def __init__(self, lookup: Callable[[str], Any], listing: Callable[[Any], Listing]) -> None:
         self._lookup = lookup
         self._listing = listing
+        self._starts = lookup(_STARTS) or ()
         self._files: dict[str, tuple[list[Any], list[dict[str, Any]]]] = {}
 
     @classmethod
@@ -39,6 +43,8 @@ class Index:
     def candidates(self, test: TestId) -> list[Listing]:
         if not (stored := self._stored(test)):
             return []
+        if len(stored) == 1:
+            return [self._listing(stored[0])]
         found = {(it.entry.number, it.excluded, it.position): it for it in map(self._listing, stored)}
         return [found[key] for key in sorted(found)]
 
@@ -46,7 +52,7 @@ class Index:
         lookup = self._lookup
         above, wild_tables = self._files.get(test.path) or self._open(test.path)
         candidates = list(above)
-        for key in _exact_keys(test):
+        for key in _exact_keys(test, self._starts):
             candidates += lookup(key) or ()
         if wild_tables:
             text = "\0".join((str(test), *test.origin)).lower()
@@ -54,7 +60,7 @@ class Index:
                 runs = table["runs"]
                 for width in table["widths"]:
                     for run in runs.keys() & {text[i : i + width] for i in range(len(text) - width + 1)}:
-                        candidates += runs[run]
+                        candidates += [stored for literal, stored in runs[run] if literal in text]
         return candidates
 
     def _open(self, path: str) -> tuple[list[Any], list[dict[str, Any]]]:
@@ -67,19 +73,23 @@ class Index:
         return above, tables
 
 
-def _exact_keys(test: TestId) -> Iterator[str]:
-    suffix = None if test.params is None else f"[{test.params}]"
-    for names in test.spellings():
-        for start in range(len(names)):
-            for end in range(start + 1, len(names) + 1):
-                text = "::".join(names[start:end])
-                for key in (f"\0{text}", f"{test.path}\0{text}") if start == 0 else (f"\0{text}",):
-                    yield key
-                    if suffix and end == len(names):
-                        yield key + suffix
-    if len(test.names) > 1:
-        for method in pytorch_methods(test.names[-1] + (suffix or "")):
-            yield _PYTORCH + method
+def _exact_keys(test: TestId, starts: Sequence[str]) -> list[str]:
+    keys = []
+    suffix = "" if test.params is None else f"[{test.params}]"
+    for names in test.spellings() if "path" in starts or "name" in starts else ():
+        beginnings = [(test.path, names)] if "path" in starts else []
+        if "name" in starts:
+            beginnings += [("", names[start:]) for start in range(len(names))]
+        for key, rest in beginnings:
+            separator = "\0"
+            for name in rest:
+                keys.append(key := f"{key}{separator}{name}")
+                separator = "::"
+            if suffix:
+                keys.append(key + suffix)
+    if "pytorch" in starts and len(test.names) > 1:
+        keys += [_PYTORCH + method for method in pytorch_methods(test.names[-1] + suffix)]
+    return keys
 
 
 def _exact_key(listing: Listing) -> str:
@@ -91,33 +101,43 @@ def _exact_key(listing: Listing) -> str:
     return key.replace("\\*", "*")
 
 
-def _runs(selector: Selector, scope: str) -> set[str]:
-    """Runs of characters that the id of every matching test holds."""
+def _literals(selector: Selector, scope: str) -> list[str]:
+    """Texts that the id of every matching test holds."""
     patterns = [*selector.names, selector.params or "", *([] if scope else (selector.path or "").split("/"))]
-    literals = [piece.lower() for pattern in patterns for piece in pieces(pattern) if piece]
-    return {piece[i : i + _RUN] for piece in literals for i in range(max(1, len(piece) - _RUN + 1))} or {""}
+    return [piece.lower() for pattern in patterns for piece in pieces(pattern) if piece] or [""]
 
 
 def build_table(listings: Iterable[Listing], stored: Callable[[Listing], Any]) -> dict[str, Any]:
     """The lookup table, holding `stored(listing)` for each listing."""
     table: dict[str, Any] = {}
-    wild: dict[str, list[tuple[Listing, set[str]]]] = {}
+    starts = set()
+    wild: dict[str, list[Listing]] = {}
     for listing in listings:
         selector = listing.selector
         if selector.is_wild or listing.naming == "keyword":
             scope = selector.path if selector.names and selector.path and "*" not in selector.path else ""
-            wild.setdefault(scope, []).append((listing, _runs(selector, scope)))
+            wild.setdefault(scope, []).append(listing)
         else:
-            table.setdefault(_exact_key(listing), []).append(stored(listing))
+            table.setdefault(key := _exact_key(listing), []).append(stored(listing))
+            starts.add("pytorch" if key.startswith(_PYTORCH) else "name" if key[0] == "\0" else "path")
+    table[_STARTS] = sorted(starts)
     for scope, members in wild.items():
-        frequency = Counter(run for _, runs in members for run in runs)
-        filed: dict[str, list[Any]] = {}
-        for listing, runs in members:
-            # A short run is in many ids even when few selectors have it.
-            rarest = min(runs, key=lambda run: (frequency[run] * 8 ** (_RUN - len(run)), run))
-            filed.setdefault(rarest, []).append(stored(listing))
-        table[_WILD + scope] = {"widths": sorted({len(run) for run in filed}), "runs": filed}
+        table[_WILD + scope] = _wildcard_table([(_literals(it.selector, scope), stored(it)) for it in members])
     return table
+
+
+def _wildcard_table(members: list[tuple[list[str], Any]]) -> dict[str, Any]:
+    runs = [
+        {piece[i : i + _RUN] for piece in literals for i in range(max(1, len(piece) - _RUN + 1))}
+        for literals, _ in members
+    ]
+    frequency = Counter(run for own in runs for run in own)
+    filed: dict[str, list[Any]] = {}
+    for (literals, stored), own in zip(members, runs, strict=True):
+        # A short run is in many ids even when few selectors have it.
+        rarest = min(own, key=lambda run: (frequency[run] * 8 ** (_RUN - len(run)), run))
+        filed.setdefault(rarest, []).append((max(literals, key=len), stored))
+    return {"widths": sorted({len(run) for run in filed}), "runs": filed}
 
 
 def to_row(listing: Listing) -> Row:

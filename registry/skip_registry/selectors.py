@@ -79,6 +79,8 @@ class Selector(NamedTuple):
         names_a_case = self.params is not None or self.regex is not None
         if names_a_case and (test.params is None or not (self.params is None or glob(self.params, test.params))):
             return False
+        if self.names == test.names and "*" not in self.text:
+            return self.regex is None or search(self.regex, test.params or "")
         starts = range(len(test.names)) if self.path is None else (0,)
         for names in test.spellings():
             for start in starts:

@@ -46,6 +46,7 @@ def registry(project: Path, selectors: Sequence[str], per_entry: int, files: int
 
 def results(path: Path, header: dict[str, object], tests: Sequence[str], lines: Iterable[dict[str, object]]) -> None:
     """One finished run."""
-    records = [{"run": {"version": 1, "id": path.stem, **header}}, {"collection": {"tests": tests}}]
-    records += [*lines, {"end": {"finished": True}}]
+    collection = {"tests": tests, "files": sorted({test.partition("::")[0] for test in tests})}
+    start = [{"run": {"version": 1, "id": path.stem, **header}}, {"collection": collection}]
+    records = [*start, *lines, {"end": {"finished": True}}]
     write(path, "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))

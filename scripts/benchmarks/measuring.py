@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Mapping
+from importlib import metadata
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ _, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.enviro
 wall = time.perf_counter() - start
 print(f"\\n{os.waitstatus_to_exitcode(status)} {wall} {usage.ru_utime + usage.ru_stime} {usage.ru_maxrss / 1024}")
 """
+_PLUGINS = [point.name for point in metadata.entry_points(group="pytest11")]
 
 
 class Cost(NamedTuple):
@@ -29,7 +31,7 @@ class Cost(NamedTuple):
 def measure(cwd: Path, *command: object, expect: str = "", env: Mapping[str, str] | None = None) -> Cost:
     """`expect` is text that the output must hold, so that a command that did the wrong thing isn't timed."""
     arguments = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
-    environment = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", **(env or {})}
+    environment = {**os.environ, **(env or {})}
     ran = subprocess.run(arguments, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
     output, _, last = ran.stdout.decode(errors="replace").rstrip().rpartition("\n")
     status, wall, cpu, megabytes = map(float, last.split())
@@ -39,8 +41,10 @@ def measure(cwd: Path, *command: object, expect: str = "", env: Mapping[str, str
 
 
 def pytest(cwd: Path, *arguments: object, expect: str, env: Mapping[str, str] | None = None) -> Cost:
-    """No plugin is loaded unless the arguments name it."""
-    return measure(cwd, sys.executable, "-m", "pytest", "-q", *arguments, expect=expect, env=env)
+    """Plugins are found by their entry points, as users' are, and each is turned off unless an argument names it."""
+    off = [f"-pno:{name}" for name in _PLUGINS if name not in arguments]
+    rest = [argument for argument in arguments if argument not in _PLUGINS]
+    return measure(cwd, sys.executable, "-m", "pytest", "-q", *off, *rest, expect=expect, env=env)
 
 
 def interleaved(rounds: int, *contenders: Callable[[], float]) -> list[float]:

@@ -10,8 +10,7 @@ from pathlib import Path
 from benchmarks import inputs
 from benchmarks.measuring import Cost, cpu_time, interleaved, measure, pytest, write
 
-SKIPPER = ("-p", "skipper")
-ON_NPU = (*SKIPPER, "--skipper-set=accelerator=npu,chip=Ascend910B")
+ON_NPU = ("skipper", "--skipper-set=accelerator=npu,chip=Ascend910B")
 #: Leaves the import of torch, which is the same on both sides and varies by more than is measured, off the clock.
 CLOCK = """
 import time
@@ -19,6 +18,18 @@ import torch.testing._internal.common_utils
 start = time.process_time()
 def pytest_unconfigure():
     print(f"clock {time.process_time() - start}")
+"""
+#: For a cost per test: the clock runs while tests are collected, decided and run.
+LOOP_CLOCK = """
+import time, pytest, torch
+start = []
+def pytest_collection():
+    start.append(time.process_time())
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtestloop():
+    done = yield
+    print(f"clock {time.process_time() - start[0]}")
+    return done
 """
 
 #: The work, Skipper's figure, the peer's, how they compare, and the goal.
@@ -34,16 +45,16 @@ def ms(seconds: float) -> str:
 
 
 def expected_failures(project: Path, ascend: Path) -> Iterator[Row]:
-    test = "@pytest.mark.parametrize('n', range(200))\ndef test_x(n):\n    torch.nn.Linear(3, 3)(torch.ones(2, 5))\n"
-    write(project / "conftest.py", CLOCK)
+    test = "@pytest.mark.parametrize('n', range(1000))\ndef test_x(n):\n    torch.nn.Linear(3, 3)(torch.ones(2, 5))\n"
+    write(project / "conftest.py", LOOP_CLOCK)
     write(project / "test_listed.py", f"import pytest, torch\n{test}")
     write(project / "test_marked.py", f"import pytest, torch\n@pytest.mark.xfail(raises=RuntimeError)\n{test}")
     inputs.registry(project, ["test_listed.py::test_x"], 1, 1, "raises: RuntimeError\n    match: cannot be multiplied")
-    pytest(project, "test_listed.py", *SKIPPER, expect="200 xfailed")
+    pytest(project, "test_listed.py", "skipper", expect="1000 xfailed")
     ours, theirs = interleaved(
         3,
-        lambda: clocked(pytest(project, "test_listed.py", *SKIPPER, expect="200 xfailed")) / 200,
-        lambda: clocked(pytest(project, "test_marked.py", expect="200 xfailed")) / 200,
+        lambda: clocked(pytest(project, "test_listed.py", "skipper", expect="1000 xfailed")) / 1000,
+        lambda: clocked(pytest(project, "test_marked.py", expect="1000 xfailed")) / 1000,
     )
     work = "An expected failure inside `torch.nn`"
     yield work, ms(ours), f"{ms(theirs)}, pytest's mark", f"{theirs / ours:.0f} times faster", "40 times"
@@ -74,11 +85,11 @@ def whole_run(project: Path, ascend: Path) -> Iterator[Row]:
     write(project / "skips.txt", "\n".join(listed))
     measure(project, "skipper", "import", "text", "skips.txt", expect="32,000 imported")
     tally = "18000 passed, 32000 skipped"
-    pytest(project, *SKIPPER, "--collect-only", expect="50000 tests")
+    pytest(project, "skipper", "--collect-only", expect="50000 tests")
     ours, theirs = interleaved(
         3,
-        lambda: pytest(project, *SKIPPER, expect=tally).cpu,
-        lambda: pytest(project, "-p", "pytest_skip.plugin", "--skip-from-file=skips.txt", expect=tally).cpu,
+        lambda: pytest(project, "skipper", expect=tally).cpu,
+        lambda: pytest(project, "pytest-skip", "--skip-from-file=skips.txt", expect=tally).cpu,
     )
     work = "50,000 trivial tests, 32,000 skipped, results recorded"
     yield work, f"{ours:.1f} s", f"{theirs:.1f} s, pytest-skip", f"{ours / theirs - 1:+.0%}", "within 10%"
@@ -99,7 +110,7 @@ def one_test(project: Path, ascend: Path) -> Iterator[Row]:
     without, idle, first, warm, parse = interleaved(
         41,
         lambda: pytest(bare, expect="1 passed").cpu,
-        lambda: pytest(bare, *SKIPPER, expect="1 passed").cpu,
+        lambda: pytest(bare, "skipper", expect="1 passed").cpu,
         cold,
         lambda: pytest(listed, *ON_NPU, expect="1 passed").cpu,
         lambda: float(measure(bare, sys.executable, "-c", loading + "print(time.process_time() - t)").output),
@@ -116,7 +127,7 @@ def recheck(project: Path, ascend: Path) -> Iterator[Row]:
     header = "import os, torch\nfrom torch.testing._internal.common_utils import TestCase\n"
     write(project / "test_a.py", f"{header}class TestA(TestCase):\n{''.join(methods)}")
     inputs.registry(project, ["test_a.py::TestA"], 1, 1, "action: skip\n    cause: untriaged")
-    command = ("skipper", "run", "--skipped", "--", *SKIPPER, "-p", "xdist")
+    command = ("skipper", "run", "--skipped")
     ours = measure(project, *command, expect="495 xpassed").wall
     sample = [pytest(project, f"test_a.py::TestA::test_{n}", expect="1 passed").wall for n in range(0, 500, 20)]
     theirs = sum(sample) * 20
@@ -130,7 +141,7 @@ def report(project: Path, ascend: Path) -> Iterator[Row]:
     tests = [inputs.test_id(name) for name in names]
     inputs.registry(project, tests[::3], 80, 1, "raises: NotImplementedError")
     write(project / "test_a.py", "def test_x(): pass")
-    pytest(project, *SKIPPER, "--skipper-results=first", expect="1 passed")
+    pytest(project, "skipper", "--skipper-results=first", expect="1 passed")
     header = json.loads(next((project / "first").iterdir()).read_text().partition("\n")[0])["run"]
     failure = ["call", ["NotImplementedError", "RuntimeError", "Exception", "BaseException"], "there is no kernel", []]
 

@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 from benchmarks import inputs
 from benchmarks.measuring import Cost, measure, pytest, write
-from benchmarks.peers import SKIPPER
 
 
 class Shape(NamedTuple):
@@ -56,9 +55,9 @@ def costs(project: Path, tests: list[str]) -> Iterator[tuple[str, Cost]]:
         return measure(project, "skipper", *arguments, expect=expect)
 
     test = tests[0]
-    yield "pytest, one test, cold", pytest(project, *SKIPPER, test, expect="1 xfailed")
+    yield "pytest, one test, cold", pytest(project, "skipper", test, expect="1 xfailed")
     for mode, outcome in (("enforce", "xfailed"), ("observe", "xfailed"), ("fast", "skipped"), ("off", "failed")):
-        yield f"pytest, one test, {mode}", pytest(project, *SKIPPER, f"--skipper-mode={mode}", test, expect=outcome)
+        yield f"pytest, one test, {mode}", pytest(project, "skipper", f"--skipper-mode={mode}", test, expect=outcome)
     yield "lint", skipper("lint", expect="0 errors")
     yield "lint --results", skipper("lint", "--results", "results", expect="0 errors")
     yield "list", skipper("list", expect=test)
@@ -85,7 +84,7 @@ def scipy(project: Path) -> None:
     """Collect SciPy's suite, with a third of its tests listed and 5,000 wildcards."""
     write(project / "skiplists/skipper.yaml", "version: 1\npackage: scipy\n")
     collect = ("--pyargs", "scipy", "--collect-only", "--continue-on-collection-errors")
-    pytest(project, *collect, *SKIPPER, "--skipper-results=results", expect="tests collected")
+    pytest(project, *collect, "skipper", "--skipper-results=results", expect="tests collected")
     records = map(json.loads, next((project / "results").iterdir()).read_bytes().splitlines())
     tests = [test for record in records for test in record.get("collection", {}).get("deselected", ())]
     functions = sorted({test.partition("[")[0] for test in tests})
@@ -93,6 +92,6 @@ def scipy(project: Path) -> None:
     inputs.registry(project, [test.replace("*", "\\*") for test in tests[::3]] + wildcards, 80, 1)
     write(project / "skiplists/skipper.yaml", "version: 1\npackage: scipy\n")
     print(f"| Collecting {len(tests):,} tests | Seconds | MB |\n|---|---|---|")
-    for name, plugin in (("no plugin", ()), ("cold", SKIPPER), ("warm", SKIPPER)):
+    for name, plugin in (("no plugin", ()), ("cold", ("skipper",)), ("warm", ("skipper",))):
         cost = pytest(project, *collect, *plugin, expect="tests collected")
         print(f"| {name} | {cost.cpu:.1f} | {cost.megabytes:.0f} |")

@@ -87,7 +87,9 @@ class Draft:
             else:
                 content = b"version: %d\nentries: []\n" % FORMAT_VERSION
                 typed = read_yaml(content, file, [])
-            snapshot[file] = document.edit(content, typed, changed[file], self._added[file], registry.shown(file))
+            snapshot[file] = document.edit(
+                content, typed, changed[file], self._added.get(file, ()), registry.shown(file)
+            )
         if self.manifest:
             snapshot[MANIFEST] = self.manifest
         if snapshot:

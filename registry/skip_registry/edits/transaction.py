@@ -4,7 +4,6 @@ New contents are staged beside their files, so a full disk stops the edit before
 place then decides it. If the process dies after that, readers see the staged contents and the next edit finishes it.
 """
 
-import difflib
 import hashlib
 import json
 import os
@@ -86,11 +85,20 @@ def _finish(folder: Path) -> None:
 
 
 def unified_diff(changes: list[Change]) -> str:
+    import patiencediff  # difflib's time grows with the lines times the changes.
+
     def lines(content: bytes | None) -> list[str]:
         return (content or b"").decode(errors="replace").splitlines()
 
     return "\n".join(
         line
         for path, before, after in changes
-        for line in difflib.unified_diff(lines(before), lines(after), shown(path), shown(path), lineterm="")
+        for line in patiencediff.unified_diff(
+            lines(before),
+            lines(after),
+            shown(path),
+            shown(path),
+            lineterm="",
+            sequencematcher=patiencediff.PatienceSequenceMatcher,
+        )
     )

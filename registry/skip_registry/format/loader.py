@@ -1,8 +1,5 @@
 """Validates a snapshot of a registry's files into a Registry, or reports every problem in them."""
 
-import gc
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -20,6 +17,7 @@ from skip_registry.format.reader import Map, Seq, read_yaml
 from skip_registry.format.values import as_list
 from skip_registry.index import Index
 from skip_registry.location import Snapshot, digest, find_root, read_snapshot
+from skip_registry.memory import without_gc
 from skip_registry.selectors import Selector
 
 M = TypeVar("M", bound=Model)
@@ -70,18 +68,6 @@ class Registry:
 
     def place(self, listing: Listing) -> str:
         return f"{self.shown(listing.entry.file)}:{listing.line}"
-
-
-@contextmanager
-def without_gc() -> Iterator[None]:
-    """Loading makes many containers and no cycles. The collector's passes over them would double its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
 
 
 def load(folder: Path, snapshot: Snapshot | None = None) -> Registry:

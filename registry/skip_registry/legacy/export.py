@@ -69,7 +69,7 @@ def export(
             continue
         tests = coverage.tests_of(listing) if coverage else []
         for test in map(coverage.identify, tests) if coverage else ():
-            take(decide(registry.index, test, fixed({**target, **known.get(str(test), guess(test)[1])})), test)
+            take(decide(registry.index, test, fixed({**target, **(known.get(str(test)) or guess(test)[1])})), test)
         if coverage and coverage.sees_all(listing.selector, listing.naming) and tests:
             continue
         selector = listing.selector

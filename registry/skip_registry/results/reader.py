@@ -68,10 +68,10 @@ class Run:
         chosen = " ".join(f"{fact}={value}" for fact, value in facts.items() if fact not in ("os", "machine", "python"))
         return facts.get("target") or chosen or "default"
 
-    @property
-    def build(self) -> tuple[object, ...]:
+    @cached_property
+    def build(self) -> str:
         """Equal for runs of one commit with the same packages."""
-        return self.header.commit, *sorted(self.header.packages.items())
+        return repr((self.header.commit, sorted(self.header.packages.items())))
 
     @cached_property
     def lost(self) -> list[str]:

@@ -36,6 +36,7 @@ class Tally:
             elif result.outcome == "passed" and not fell_back(policy, result.usage, result.fallbacks):
                 self.passes.append((run, result))
         self.is_mixed = bool({run.build for run, _ in self.passes} & {run.build for run, _ in self.failures})
+        self.has_changed = any(judge(cell.decision, it, policy) == "changed_failure" for _, it in self.failures)
 
     @property
     def needed(self) -> int:
@@ -48,10 +49,6 @@ class Tally:
     def counted(self) -> int:
         fewest = self.policy.min_examples
         return sum(result.examples is None or result.examples >= fewest for _, result in self.passes)
-
-    @property
-    def has_changed(self) -> bool:
-        return any(judge(self.cell.decision, r, self.policy) == "changed_failure" for _, r in self.failures)
 
     def fate_of(self, entry: Entry, *, accept_changed: bool) -> Fate:
         if not self.failures:

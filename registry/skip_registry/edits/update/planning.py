@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from skip_registry.edits.document import Data
 from skip_registry.edits.draft import Draft
@@ -38,7 +39,6 @@ class Planner:
         self.add, self.accept_changed = add, accept_changed
         self.plan = Plan(Draft(self.registry))
         self.filing = Filing(self.plan.draft)
-        self._reasons: dict[Signature, str] = {sign(FALLBACK): "Passes only by falling back from its backend."}
         self._narrowed: dict[str, list[Scope] | None] = {}
 
     def run(self) -> Plan:
@@ -49,8 +49,6 @@ class Planner:
                 if not cell.decision.applied and all(r.verdict == "passed" and not r.usage for _, r in cell.attempts):
                     continue
                 tally = Tally(cell, self.registry.manifest.policy)
-                for failure in (failure for _, result in tally.failures for failure in result.failures):
-                    self._reasons.setdefault(sign(failure), reason_for(failure))
                 for entry in {it.entry.number: it.entry for it in cell.decision.applied}.values():
                     fates[entry.number][cell] = tally.fate_of(entry, accept_changed=self.accept_changed)
                 if cell.decision.applied:
@@ -64,6 +62,14 @@ class Planner:
                 self._revise(self.registry.entries[number], by_cell)
         self.filing.flush()
         return self.plan
+
+    @cached_property
+    def _reasons(self) -> dict[Signature, str]:
+        """A first reason for each signature, from the earliest failure that has it."""
+        results = (result for site in self.evidence.sites for run in site.runs for result in run.results)
+        failures = {(it.phase, *it.types, it.message): it for result in results for it in result.failures}
+        reasons = {sign(failure): reason_for(failure) for failure in reversed(failures.values())}
+        return reasons | {sign(FALLBACK): "Passes only by falling back from its backend."}
 
     def _note_if_kept(self, tally: Tally) -> None:
         test = str(tally.cell.test)

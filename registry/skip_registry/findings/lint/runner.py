@@ -3,7 +3,7 @@
 from skip_registry.errors import InvalidInput
 from skip_registry.findings.lint import conflicts, entries, policy, tests
 from skip_registry.findings.lint.core import RULES, Context, Finding, Rule
-from skip_registry.format.loader import without_gc
+from skip_registry.memory import without_gc
 
 _CHECKS: tuple[Rule, ...] = (
     entries.expired,
