@@ -149,7 +149,6 @@ class Collecting:
         if is_withheld(case):
             item.add_marker(_SKIP.with_args(reason=reason), append=False)
             item.stash[WITHHELD] = message(Attempt(case), "not_run")
-            internals.remember_location(item)
         else:
             self.runs_listed_tests = True
 

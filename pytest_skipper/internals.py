@@ -27,12 +27,6 @@ def short_tracebacks(item: pytest.Item, short: Callable[[BaseException], str | N
         del item._repr_failure_py
 
 
-def remember_location(item: pytest.Item) -> None:
-    """pytest finds a skipped test's file and line twice, which is a tenth of all that it spends on the test."""
-    location = item.reportinfo()
-    item.reportinfo = lambda: location  # type: ignore[method-assign]
-
-
 def is_unittest(item: pytest.Item) -> bool:
     return hasattr(item, "addExpectedFailure")
 

@@ -44,20 +44,36 @@ def ms(seconds: float) -> str:
     return f"{seconds * 1000:,.{1 if seconds < 0.1 else 0}f} ms"
 
 
+FAILING_CALLS = """
+import pytest, torch
+from torch import nn
+CALLS = [
+    lambda: nn.Linear(3, 3)(torch.ones(2, 5)),
+    lambda: nn.Conv2d(3, 3, 1)(torch.ones(1, 5, 2, 2)),
+    lambda: nn.LayerNorm(3)(torch.ones(2, 5)),
+    lambda: nn.MSELoss()(torch.ones(2, 3, dtype=torch.int8), torch.ones(2, 3, dtype=torch.int8)),
+    lambda: nn.MaxPool2d(3)(torch.ones(1, 1, 2, 2)),
+]
+"""
+
+
 def expected_failures(project: Path, ascend: Path) -> Iterator[Row]:
-    test = "@pytest.mark.parametrize('n', range(1000))\ndef test_x(n):\n    torch.nn.Linear(3, 3)(torch.ones(2, 5))\n"
+    test = "@pytest.mark.parametrize('n', range(500))\ndef test_x(n): CALLS[n % {}]()\n"
     write(project / "conftest.py", LOOP_CLOCK)
-    write(project / "test_listed.py", f"import pytest, torch\n{test}")
-    write(project / "test_marked.py", f"import pytest, torch\n@pytest.mark.xfail(raises=RuntimeError)\n{test}")
-    inputs.registry(project, ["test_listed.py::test_x"], 1, 1, "raises: RuntimeError\n    match: cannot be multiplied")
-    pytest(project, "test_listed.py", "skipper", expect="1000 xfailed")
-    ours, theirs = interleaved(
-        3,
-        lambda: clocked(pytest(project, "test_listed.py", "skipper", expect="1000 xfailed")) / 1000,
-        lambda: clocked(pytest(project, "test_marked.py", expect="1000 xfailed")) / 1000,
-    )
-    work = "An expected failure inside `torch.nn`"
-    yield work, ms(ours), f"{ms(theirs)}, pytest's mark", f"{theirs / ours:.0f} times faster", "40 times"
+    inputs.registry(project, ["test_listed.py::test_x"], 1, 1, "raises: RuntimeError\n    match: '[a-z]+ [a-z]+'")
+    for layers, work in ((5, "five kinds of layer"), (1, "`Linear` alone")):
+        write(project / "test_listed.py", FAILING_CALLS + test.format(layers))
+        write(
+            project / "test_marked.py",
+            FAILING_CALLS + "@pytest.mark.xfail(raises=RuntimeError)\n" + test.format(layers),
+        )
+        ours, theirs = interleaved(
+            3,
+            lambda: clocked(pytest(project, "test_listed.py", "skipper", expect="500 xfailed")) / 500,
+            lambda: clocked(pytest(project, "test_marked.py", expect="500 xfailed")) / 500,
+        )
+        work = f"An expected failure inside `torch.nn`, {work}"
+        yield work, ms(ours), f"{ms(theirs)}, pytest's mark", f"{theirs / ours:.0f} times faster", "40 times"
 
 
 def passing_tests(project: Path, ascend: Path) -> Iterator[Row]:
