@@ -88,6 +88,7 @@ def test_other_spellings_mean_the_same(tmp_path, old, new):
         ("2027-06-30", "soon", 9, "not a date"),
         ("version: 1", "version: 2\nnew_key: 1", 1, "Upgrade pytest-skip-registry"),
         ("    action", "\taction", 5, "spaces, not tabs"),
+        ("action: skip", "action:\xa0skip", 5, "no-break space"),
         ("    action", "<<<<<<< HEAD\n    action", 5, "conflict markers"),
         ("驱动崩溃", "!!python/object/apply:os.getcwd []", 7, "tags aren't allowed"),
         ("驱动崩溃", "[" * 100_000, 7, "nest"),

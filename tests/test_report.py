@@ -65,8 +65,9 @@ def test_a_file_cut_off_in_mid_line_gives_what_it_holds(recorded):
     assert report["summary"]["verdicts"] == {"xfailed": 1, "changed_failure": 1}
     assert (report["unfinished"][0]["partial"], report["unfinished"][0]["lost"]) == (True, 2)
 
-    last.write_bytes(b"\xef\xbb\xbf" + content.replace(b"\n", b"\r\n\r\n"))
-    assert recorded.report(last)["unfinished"] == []
+    for newline in (b"\r\n\r\n", b"\r"):
+        last.write_bytes(b"\xef\xbb\xbf" + content.replace(b"\n", newline))
+        assert recorded.report(last)["unfinished"] == []
     last.write_bytes(content.replace(b'"xfailed"', b"oops"))
     assert f"{last.name}:4: this is not a line" in recorded.skipper("report", last, expect=2).stderr
     last.write_bytes(content.replace(b'"version":1', b'"version":2'))

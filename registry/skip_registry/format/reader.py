@@ -65,6 +65,8 @@ def read_yaml(content: bytes, file: str, problems: list[Problem]) -> Any:
             line = error.context_mark.line + 1  # Where the unclosed thing began.
         source = "".join(split_lines(text)[line - 1 : line])
         remedy = "Indent with spaces, not tabs." if "\t" in source else _QUOTE_OR_INDENT
+        if "\xa0" in "".join(split_lines(text)[max(line - 2, 0) : line]):
+            remedy = "There is a no-break space here or just above, as pasting leaves. Type a plain space."
         raise InvalidInput([Problem(file, line, f"this is not valid YAML: {error.problem}.\n{remedy}")]) from None
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1

@@ -45,8 +45,11 @@ class _Stripper(cst.CSTTransformer):
 
     def __init__(self, decorators: set[int], marks: list[list[bool]]) -> None:
         self.decorators, self.marks = decorators, iter(marks)
-        self.position = 0
+        self.position, self.has_marks = 0, bool(marks)
         self.doomed: dict[cst.CSTNode, list[bool]] = {}
+
+    def visit_SimpleStatementLine(self, node: cst.SimpleStatementLine) -> bool:
+        return self.has_marks  # Most of a module is in these, and they hold no decorators.
 
     def visit_Decorator(self, node: cst.Decorator) -> None:
         self.doomed[node] = [self.position in self.decorators]

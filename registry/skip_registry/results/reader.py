@@ -1,6 +1,5 @@
 """Reads result files. A file that a crash cut short gives what it holds, and is marked unfinished."""
 
-import codecs
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,7 +12,7 @@ from skip_registry.identity import TestId
 from skip_registry.results.writer import RESULTS_VERSION, SUFFIX
 from skip_registry.verdict import Result
 
-MAX_LINE_BYTES = 64 << 20
+MAX_LINE_LENGTH = 64 << 20
 
 
 class Header(msgspec.Struct):
@@ -122,13 +121,11 @@ def _read_run(path: Path, shared: _Shared) -> Run:
     run = Run(shown(path), Header(RESULTS_VERSION, id=""))
     one_id, one_facts, one_tuple = shared.ids.setdefault, shared.facts.setdefault, shared.tuples.setdefault
     append = run.results.append
-    with path.open("rb") as file:
-        if file.read(3) != codecs.BOM_UTF8:
-            file.seek(0)
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
+    with path.open(encoding="utf-8-sig", errors="replace") as file:  # A crash can cut a character in two.
+        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
             try:
                 result = _decode_result(line)
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+            except (msgspec.DecodeError, RecursionError) as error:
                 _read_record(run, line, number, shared, error)
                 continue
             result.test = one_id(result.test, result.test)
@@ -144,22 +141,22 @@ def _read_run(path: Path, shared: _Shared) -> Run:
     return run
 
 
-def _read_record(run: Run, line: bytes, number: int, shared: _Shared, as_result: Exception) -> None:
+def _read_record(run: Run, line: str, number: int, shared: _Shared, as_result: Exception) -> None:
     if not line.strip():
         return
-    if len(line) == MAX_LINE_BYTES:
-        raise _damaged(run, number, f"the line is over {MAX_LINE_BYTES >> 20} MiB")
+    if len(line) == MAX_LINE_LENGTH:
+        raise _damaged(run, number, f"the line is over {MAX_LINE_LENGTH >> 20} MiB")
     try:
         if not run.header.id:
             _check_version(run, line, number)
         record = _decode_record(line)
     except msgspec.ValidationError as error:
-        if line.endswith(b"\n") or not run.header.id:
-            raise _damaged(run, number, str(as_result if b'"test"' in line[:20] else error)) from None
+        if line.endswith("\n") or not run.header.id:
+            raise _damaged(run, number, str(as_result if '"test"' in line[:20] else error)) from None
         run.cut_off = True
         return
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        if line.endswith(b"\n") or not line.startswith(b"{"):
+    except (msgspec.DecodeError, RecursionError):
+        if line.endswith("\n") or not line.startswith("{"):
             raise _damaged(run, number, "the line is not UTF-8 JSON") from None
         run.cut_off = True
         return
@@ -181,7 +178,7 @@ def _read_record(run: Run, line: bytes, number: int, shared: _Shared, as_result:
         run.finished = record.end.finished
 
 
-def _check_version(run: Run, line: bytes, number: int) -> None:
+def _check_version(run: Run, line: str, number: int) -> None:
     version = msgspec.json.decode(line, type=_Versioned).run.get("version")
     if isinstance(version, int) and version > RESULTS_VERSION:
         message = f"results version {version} is newer than this Skipper reads.\nUpgrade pytest-skip-registry."
