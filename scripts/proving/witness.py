@@ -2,6 +2,7 @@
 
 import json
 import os
+import random
 import sys
 from collections import defaultdict
 from typing import Any
@@ -49,6 +50,7 @@ def _watch_programs() -> None:
 
 def pytest_runtest_logstart(nodeid: str) -> None:
     running[0] = nodeid
+    random.seed(0)  # array-api-tests calls Hypothesis's `example()`, which --derandomize doesn't cover.
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
