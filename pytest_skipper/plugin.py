@@ -89,8 +89,7 @@ class Finder:
             self._folders[directory] = folder
         return self._folders[directory]
 
-    @property
-    def activation(self) -> Activation:
+    def activate(self) -> Activation:  # Not a property: pytest 7 reads every attribute of a plugin.
         if self._activation is None:
             from pytest_skipper.activation import Activation
 
@@ -102,11 +101,11 @@ class Finder:
         for argument in self.config.args or ["."]:
             path = Path(os.path.abspath(self.cwd / argument.partition("::")[0]))
             if folder := self.registry_for(path if os.path.isdir(path) else path.parent):
-                self.activation.suite(folder)
+                self.activate().suite(folder)
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if isinstance(collector, pytest.File) and (folder := self.registry_for(collector.path.parent)):
-            self.activation.suite(folder)
+            self.activate().suite(folder)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
@@ -114,7 +113,7 @@ class Finder:
         channel = node.workerinput["skipper_channel"] = node.gateway.newchannel()
         node.workerinput["skipper_environment"] = {k: v for k, v in os.environ.items() if k.startswith("SKIPPER_")}
         worker = node.gateway.id
-        channel.setcallback(lambda message: self.activation.recorder.receive(message, worker))
+        channel.setcallback(lambda message: self.activate().recorder.receive(message, worker))
 
     def pytest_report_header(self) -> list[str]:
         if self._activation:

@@ -164,8 +164,12 @@ class Suite:
 
 def cache_folder(config: pytest.Config) -> Path | None:
     """Skipper's folder in pytest's cache, unless there is no cache or it can't be written."""
+    if not getattr(config, "cache", None):
+        return None
     try:
-        return config.cache.mkdir("skipper") if getattr(config, "cache", None) else None
+        if pytest.version_tuple < (8, 2):  # Only `set` gives a new cache its .gitignore there.
+            config.cache.set("skipper/used", True)
+        return config.cache.mkdir("skipper")
     except OSError:
         return None
 

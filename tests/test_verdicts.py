@@ -17,7 +17,7 @@ def test_subtests_get_one_verdict(project, workers):
     project.write(
         "test_a.py",
         """
-        import unittest
+        import contextlib, pytest, unittest
 
         class TestA(unittest.TestCase):
             def each(self, *errors):
@@ -32,7 +32,8 @@ def test_subtests_get_one_verdict(project, workers):
             def test_unlisted(self): self.each(None, ValueError())
 
         def test_fixture(subtests):
-            with subtests.test():
+            # pytest-subtests 0.13's fixture can't report a failure before pytest 7.4.
+            with subtests.test() if pytest.version_tuple >= (7, 4) else contextlib.nullcontext():
                 raise ValueError
         """,
     )
