@@ -1,8 +1,8 @@
 """init, add, remove, list and explain, and what every edit promises."""
 
-import json
 import random
 import sys
+from importlib import metadata
 
 import pytest
 
@@ -141,8 +141,18 @@ def test_any_text_that_is_written_reads_back_the_same(tmp_path, seed):
         assert number in [listing.entry.number for listing in after.index.matching(test)]
 
 
+def test_a_date_is_written_in_one_spelling(project):
+    project.registry()
+    project.skipper("add", "test_x", "--reason", "R.", "--expires", "June 30, 2027")
+    assert "expires: 2027-06-30\n" in project.read("skiplists/known.yaml")
+
+
+def test_the_version(project):
+    assert project.skipper("--version").stdout == f"skipper {metadata.version('pytest-skip-registry')}\n"
+
+
 def test_edits_at_once_all_land(project):
     project.registry()
     edits = [project.start(sys.executable, "-m", "pytest_skipper", "add", f"t{n}", "--reason", "R.") for n in range(6)]
     assert [(edit.communicate()[1], edit.returncode) for edit in edits] == [(b"", 0)] * 6
-    assert json.dumps([row["test"] for row in project.listed()]) == json.dumps([f"t{n}" for n in range(6)])
+    assert [row["test"] for row in project.listed()] == [f"t{n}" for n in range(6)]

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+from typing import Annotated
 
 import typer
 
@@ -31,6 +32,15 @@ app.command()(moving.export)
 app.command()(reviewing.diff)
 app.command()(reviewing.history)
 app.command()(reviewing.dashboard)
+
+
+@app.callback(invoke_without_command=True)
+def options(version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False) -> None:
+    if version:
+        from importlib import metadata
+
+        print(f"skipper {metadata.version('pytest-skip-registry')}")
+        raise typer.Exit
 
 
 def main() -> None:

@@ -1,5 +1,6 @@
 """init, add and remove."""
 
+import contextlib
 from pathlib import Path
 from typing import Annotated
 
@@ -53,7 +54,10 @@ def add(
     from skip_registry.edits.filing import Filing
     from skip_registry.edits.render import entry_data
     from skip_registry.facts import parse_clause
+    from skip_registry.format.values import parse_date
 
+    with contextlib.suppress(ValueError):  # Validation reports a bad date.
+        expires = expires and parse_date(expires).isoformat()
     with project.editing(project.existing(registry)) as draft:
         manifest, root = draft.registry.manifest, draft.registry.root
         entry = entry_data(

@@ -38,7 +38,7 @@ def run(
     settings: Settings = None,
     registry: RegistryOption = None,
 ) -> None:
-    """Run pytest so that a crash or a hang is one test's result, and the rest still run."""
+    """Run pytest so that a crash or a hang is one test's result."""
     from pytest_skipper.cli.launcher import launch
     from skip_registry.entries import CAUSES
 
@@ -76,8 +76,7 @@ def update(
         changes = project.write(folder, draft.registry.snapshot, plan.result.snapshot, dry_run)
         print("\n".join(summary(plan)))
         if repository and changes:
-            print(
-                f"Committed {repository.commit([change.path for change in changes], commit_message(plan, runs))[:12]}."
-            )
+            committed = repository.commit([change.path for change in changes], commit_message(plan, runs))
+            print(f"Committed {committed[:12]}.")
     if not dry_run:
         print(f"Changed {count(len(changes), 'file')}." if changes else "Nothing to change.")

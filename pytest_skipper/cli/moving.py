@@ -44,7 +44,7 @@ def import_(
 
 
 def migrate(paths: Paths, registry: RegistryOption = None, dry_run: DryRun = False) -> None:
-    """Move known-bug decorators from the tests' source into the registry."""
+    """Move known-bug decorators into the registry."""
     from skip_registry.legacy import migrate
 
     strict_marks = pytest_settings((b"strict",)).strict_marks

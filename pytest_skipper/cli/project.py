@@ -116,7 +116,8 @@ def read_results(paths: Sequence[Path] | None, folder: Path, *, required: bool =
     runs = [run for run in runs if not is_foreign(run.header.registry)]
     if required and not runs:
         where = f"in {', '.join(map(shown, paths))}" if paths else "from a last run"
-        raise SkipperError(f"there are no results {where}. Run pytest first, or name what --skipper-results wrote.")
+        first = "Run pytest first" if has_manifest(folder) else "With no registry, get them with `skipper run`"
+        raise SkipperError(f"there are no results {where}. {first}, or name what --skipper-results wrote.")
     return runs
 
 

@@ -1,7 +1,6 @@
 """list, explain and lint."""
 
 import datetime
-import json
 from typing import Annotated
 
 import typer
@@ -23,49 +22,21 @@ def list_(
     registry: RegistryOption = None,
 ) -> None:
     """List what is disabled, as text or json."""
-    from skip_registry.conditions import fixed
-    from skip_registry.decision import conditions_hold
     from skip_registry.entries import CAUSES
-    from skip_registry.findings.escaping import one_line
-    from skip_registry.findings.explain import action_in_words, conditions_in_words
+    from skip_registry.findings import listing
     from skip_registry.static import inside
 
-    form = choose("format", form, ("text", "json"))
+    render = listing.RENDERERS[choose("format", form, listing.RENDERERS)]
     action, cause = action and choose("action", action, ("xfail", "skip")), cause and choose("cause", cause, CAUSES)
     loaded = project.open_registry(registry)
-    facts = fixed(project.chosen_facts(loaded, target, settings, unset))
-    truths = [conditions_hold(entry, facts) for entry in loaded.entries]
     listings = loaded.listings
     if pattern:
         selector = project.parse_test(pattern, loaded.root)
-        named = {
-            id(it)
-            for it in (*inside(selector, listings), *loaded.index.matching(project.identify(loaded, selector)[0]))
-        }
-        listings = [listing for listing in listings if id(listing) in named]
-    rows = [
-        {
-            "test": str(listing.selector),
-            "file": loaded.shown(entry.file),
-            "line": listing.line,
-            **{
-                key: getattr(entry, key) for key in ("action", "cause", "strict", "reason", "issue", "owner", "expires")
-            },
-            "summary": action_in_words(entry),
-            "conditions": conditions_in_words(entry),
-            "depends_on": sorted(set(truths[entry.number].facts)),
-        }
-        for listing in listings
-        if not listing.excluded and truths[(entry := listing.entry).number].value is not False
-        if action in (None, entry.action) and cause in (None, entry.cause) and owner in (None, entry.owner)
-    ]
-    if form == "json":
-        print(json.dumps({"tests": rows}, indent=2))
-        return
-    for row in rows:
-        depends = f"depends on {', '.join(row['depends_on'])}" if row["depends_on"] and (target or settings) else ""
-        details = "; ".join(filter(None, (row["summary"], row["conditions"], depends)))
-        print(one_line(f"{row['file']}:{row['line']}: {row['test']}  [{details}]  {row['reason']}"))
+        wider = loaded.index.matching(project.identify(loaded, selector)[0])
+        named = set(map(id, [*inside(selector, listings), *wider]))
+        listings = [it for it in listings if id(it) in named]
+    facts = project.chosen_facts(loaded, target, settings, unset)
+    print(render(listing.rows(loaded, listings, facts, {"action": action, "cause": cause, "owner": owner})), end="")
 
 
 def explain(
@@ -75,7 +46,7 @@ def explain(
     unset: Unset = None,
     registry: RegistryOption = None,
 ) -> None:
-    """Show which entries apply to a test and which don't, and why, for each target."""
+    """Say which entries apply to a test on each target, and why."""
     from skip_registry.findings import explain
 
     loaded = project.open_registry(registry)

@@ -1,9 +1,8 @@
 """diff, history and dashboard."""
 
 import datetime
-import json
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -35,35 +34,17 @@ def history(
     registry: RegistryOption = None,
 ) -> None:
     """Say when a test was disabled, or give counts over time. Formats: text, json."""
-    from skip_registry.findings.escaping import one_line
     from skip_registry.repository import Repository
-    from skip_registry.review import history
+    from skip_registry.review import history, history_text
 
-    form = choose("format", form, ("text", "json"))
+    render = history_text.RENDERERS[choose("format", form, history_text.RENDERERS)]
     loaded = project.open_registry(registry)
     repository = Repository(loaded.folder)
-    rows: list[Any]
     if test:
         selector = project.parse_test(test, loaded.root)
-        rows = history.events(repository, selector, project.identify(loaded, selector)[0])
+        print(render(history.events(repository, selector, project.identify(loaded, selector)[0])))
     else:
-        rows = history.timeline(repository).counts
-    if form == "json":
-        records = [row._asdict() for row in rows]
-        for record in records:
-            it = record.pop("revision")
-            record.update(commit=it.commit, date=it.date.isoformat(), author=it.author, subject=it.subject)
-        print(json.dumps({"history": records}, indent=2))
-        return
-    row: Any
-    for row in rows:
-        it = row.revision
-        what = row.what if test else f"{row.xfails:>7,} xfails {row.skips:>7,} skips {row.untriaged:>7,} untriaged"
-        print(f"{it.date:%Y-%m-%d}  {it.commit[:12]}  {what}  {one_line(f'{it.subject} ({it.author})')}")
-        for entry in row.entries if test else ():
-            print(f"  {one_line(entry)}")
-    if not rows:
-        print("No commit lists that test." if test else "The registry hasn't been committed yet.")
+        print(render(history.timeline(repository).counts))
 
 
 def dashboard(
@@ -71,7 +52,7 @@ def dashboard(
     results: ResultsOption = None,
     registry: RegistryOption = None,
 ) -> None:
-    """Write one HTML page: burn-down, debt, what is newly passing, and a searchable table."""
+    """Write one HTML page of trends, debt and tests."""
     from skip_registry.findings.report import build_report
     from skip_registry.repository import Repository
     from skip_registry.review import dashboard, history

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple
 from skip_registry.conditions import Condition
 from skip_registry.selectors import Selector
 
-PHASES = ("import", "setup", "call", "teardown")
 CAUSES = ("crash", "hang", "slow", "unsupported", "untriaged")
 #: How the reason starts when the list or the decorator that an entry came from gave none.
 NO_REASON = "No reason given"

@@ -41,7 +41,7 @@ def _version(value: Any) -> int:
     return FORMAT_VERSION
 
 
-def _date(value: Any) -> datetime.date:
+def parse_date(value: Any) -> datetime.date:
     text = str(value).strip()
     numbers = re.match(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)(?:日|$|[T ])", text)
     try:
@@ -90,6 +90,6 @@ def selector_data(selector: Selector) -> Any:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Version = Annotated[int, PlainValidator(_version, json_schema_input_type=Annotated[int, Field(ge=1, le=1)])]
-Date = Annotated[datetime.date, PlainValidator(_date, json_schema_input_type=datetime.date)]
+Date = Annotated[datetime.date, PlainValidator(parse_date, json_schema_input_type=datetime.date)]
 Regex = Annotated[str, StringConstraints(min_length=1), AfterValidator(check_regex)]
 ExceptionName = Annotated[Text, AfterValidator(_exception_name)]

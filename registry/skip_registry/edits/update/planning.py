@@ -90,8 +90,8 @@ class Planner:
         if variants is None:
             self.plan.left["fail, but no fact tells their target from the others (name targets)"].append(test)
             return
-        site = next(iter(fates)).site
-        stem = site.declared or site.facts["target"] or site.facts["backend"] or site.facts["device"]
+        cell = next(iter(fates))
+        stem = cell.site.declared or cell.place["target"] or cell.place["backend"] or cell.place["device"]
         for keys in variants:
             keys = {key: value for key, value in keys.items() if value is not None}
             self.filing.file_under(re.sub(r"[^\w-]", "_", stem or ""), keys, [Selector.of(cells[0].test)])

@@ -44,12 +44,9 @@ class _Comparison:
             if other is listing or other.excluded != listing.excluded or not covers(other, listing, test):
                 continue
             is_same = other.selector.key == listing.selector.key
-            if other.entry is listing.entry:
-                relation: tuple[str, bool] | None = "redundant", True
-            else:
-                relation = (
-                    None if listing.excluded or self._may_except(other, listing) else self._relation(listing, other)
-                )
+            if other.entry is not listing.entry and (listing.excluded or self._may_except(other, listing)):
+                continue
+            relation = ("redundant", True) if other.entry is listing.entry else self._relation(listing, other)
             if relation is None:
                 continue
             rule, is_safe = relation
@@ -110,18 +107,22 @@ class _Comparison:
         """The rule that one entry breaks where another covers it, and whether removing it is sure to change nothing."""
         key = narrow.entry.number, wide.entry.number
         if key not in self._relations:
-            self._relations[key] = None
-            if rule := _weakness(narrow.entry, wide.entry):
-                if implies(narrow.entry, wide.entry):
-                    self._relations[key] = rule, narrow.entry.cause == wide.entry.cause
-                elif self._targets and all(implies(narrow.entry, wide.entry, target) for target in self._targets):
-                    # An entry that no target can meet is covered by anything. Another rule reports it.
-                    if not all(
-                        implies(narrow.entry, wide.entry._replace(when=[{"target": [""]}]), target)
-                        for target in self._targets
-                    ):
-                        self._relations[key] = rule, False
+            self._relations[key] = self._relate(narrow.entry, wide.entry)
         return self._relations[key]
+
+    def _relate(self, narrow: Entry, wide: Entry) -> tuple[str, bool] | None:
+        if (rule := _weakness(narrow, wide)) is None:
+            return None
+        if implies(narrow, wide):
+            return rule, narrow.cause == wide.cause
+        # An entry that no target can meet is covered by anything, even by one that holds nowhere. Another rule has it.
+        nowhere = wide._replace(when=[{"target": [""]}])
+        if self._holds_on_every_target(narrow, wide) and not self._holds_on_every_target(narrow, nowhere):
+            return rule, False
+        return None
+
+    def _holds_on_every_target(self, narrow: Entry, wide: Entry) -> bool:
+        return all(implies(narrow, wide, target) for target in self._targets)
 
     @cached_property
     def _targets(self) -> list[dict[str, str]]:
