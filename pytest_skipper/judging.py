@@ -39,7 +39,7 @@ def is_withheld(case: Case) -> bool:
     if case.decision.action == "xfail":
         return suite.settings.mode == "fast" and not suite.config.getoption("runxfail", False)
     causes = suite.settings.supervision.causes if suite.settings.supervision else ()
-    return any(listing.entry.cause not in causes for listing in case.decision.deciding)
+    return not causes or any(listing.entry.cause not in causes for listing in case.decision.deciding)
 
 
 def message(attempt: Attempt, outcome: Outcome | None = None) -> Message:
@@ -109,14 +109,15 @@ class Judging:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> ReportWrapper:
         report = yield
-        if attempt := self.attempt(item):
+        is_last = call.when == "teardown" and self.runs_tests
+        if WITHHELD in item.stash:
+            if is_last:
+                self.activation.send("result", *item.stash[WITHHELD])
+        elif attempt := self.attempt(item):
             self._follow(item, attempt, call, report)
-        if call.when == "teardown" and self.runs_tests:
-            if attempt:
+            if is_last:
                 del item.stash[ATTEMPT]
                 self._finish(item, attempt)
-            elif WITHHELD in item.stash:
-                self.activation.send("result", *item.stash[WITHHELD])
         return report
 
     def _follow(

@@ -91,7 +91,10 @@ class Finder:
 
     def activate(self) -> Activation:  # Not a property: pytest 7 reads every attribute of a plugin.
         if self._activation is None:
-            from pytest_skipper.activation import Activation
+            from skip_registry.memory import without_gc
+
+            with without_gc():
+                from pytest_skipper.activation import Activation
 
             self._activation = Activation(self)
         return self._activation

@@ -1,7 +1,5 @@
 """Writes the results, and sees to it that a run which lost tests never exits 0."""
 
-from __future__ import annotations
-
 import json
 import os
 import threading

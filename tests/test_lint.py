@@ -24,7 +24,7 @@ CASES = {
     "invalid": (["test_x, when: {device: cdua}"], "", "cdua", "cuda"),
     "duplicate": (["test_x, when: {dtype: int8}", "test_x, when: {dtype: INT8}"], "", "INT8", "int16"),
     "redundant": (["TestA", "TestA::test_x, strict: true"], "", "true", "false"),
-    "masked-xfail": ([f"test_x*, {SKIP}, except: test_xy", "test_x_half"], "", "test_xy", "test_x_half"),
+    "masked-xfail": ([f"test_*, {SKIP}, except: test_conv1", "test_x_half"], "", "test_conv1", "test_x_half"),
     "void-signature": (["test_a.py, during: call", "test_a.py::TestA, raises: KeyError"], "", "call", "setup"),
     "idle-except": (["TestA::test_x*, except: TestA::test_y_half"], "", "y_half", "x_half"),
     "unreachable": (["test_x, when: {device: npu}"], "targets: {a: {device: cpu}, b: {device: cuda}}", "npu", "cuda"),

@@ -8,6 +8,7 @@ import builtins
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 from skip_registry.errors import SkipperError
@@ -50,6 +51,7 @@ def generated(cls: type, name: str) -> Generated | None:
     return Generated((name, *classes), device, {})
 
 
+@cache
 def _device_and_classes(cls: type) -> tuple[str | None, tuple[str, ...]]:
     bases = {base.__name__ for base in cls.__mro__}
     if "DeviceTypeTestBase" not in bases:

@@ -5,7 +5,9 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
 
 from skip_registry.verdict import Fallback, Usage
 
@@ -15,7 +17,7 @@ if TYPE_CHECKING:
     from pytest_skipper.suite import Case
 
 MAX_FALLBACKS = 100
-WARNING_DEVICES = ("npu", "xpu", "mps")
+WARNING_DEVICES = frozenset({"npu", "xpu", "mps"})
 
 
 class BackendUsage:
@@ -45,18 +47,16 @@ class BackendUsage:
 
 def built_in(item: pytest.Item, case: Case, usage: BackendUsage) -> Iterator[AbstractContextManager[object]]:
     """The probes of the backends that this test may use. No other is even imported."""
-    from pytest_skipper.probes import dynamo
+    yield _probe("dynamo").watch(usage)
+    if "executorch" in sys.modules and "test_runner" in (fixtures := getattr(item, "funcargs", {})):
+        yield _probe("executorch").watch(fixtures["test_runner"], usage)
+    if {case.fact("device"), case.suite.facts.get("accelerator")} & WARNING_DEVICES or _has_started_a_device():
+        yield _probe("cpu_fallback").Watch(case.fact("op"), usage)
 
-    yield dynamo.watch(usage)
-    if "executorch" in sys.modules and "test_runner" in getattr(item, "funcargs", ()):
-        from pytest_skipper.probes import executorch
 
-        yield executorch.watch(item.funcargs["test_runner"], usage)  # type: ignore[attr-defined]
-    named = (case.fact("device"), case.suite.facts.get("accelerator"))
-    if any(device in named for device in WARNING_DEVICES) or _has_started_a_device():
-        from pytest_skipper.probes import cpu_fallback
-
-        yield cpu_fallback.watch(case.fact("op"), usage)
+@cache
+def _probe(name: str) -> Any:
+    return import_module(f"{__name__}.{name}")
 
 
 def _has_started_a_device() -> bool:

@@ -29,8 +29,10 @@ class Decision(NamedTuple):
         return "xfail" if self.applied else None
 
     @property
-    def deciding(self) -> list[Listing]:
+    def deciding(self) -> Sequence[Listing]:
         """The applied listings that have the decision's action."""
+        if len(self.applied) == 1:
+            return self.applied
         action = self.action
         return [listing for listing in self.applied if listing.entry.action == action]
 
@@ -62,7 +64,8 @@ def decide_among(matching: Sequence[Listing], test: TestId, facts: Facts) -> Dec
     for listing in matching:
         entry = listing.entry
         # An entry about importing is about the module, and any other is about the tests in it.
-        in_phase = any(phase != "import" for phase in entry.during) if test.names else "import" in entry.during
+        about_import = "import" in entry.during
+        in_phase = not about_import or set(entry.during) != {"import"} if test.names else about_import
         if listing.excluded or not in_phase:
             continue
         if entry.number in exceptions:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from skip_registry.identity import TestId, split_params
@@ -145,6 +146,7 @@ def _is_path(head: str) -> bool:
     return "/" in head.partition("[")[0] or head.endswith((*_FILE_SUFFIXES, "\\")) or head == "**"
 
 
+@lru_cache(maxsize=4096)
 def _clean_path(text: str, *, holds_names: bool) -> str:
     if "\\" in text:
         if "\\*" in text and re.search(r"\\(?!\*)", text):

@@ -5,6 +5,7 @@ import json
 import os
 import time
 from collections.abc import Sequence
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +18,7 @@ LAST_RUN = "last-run"
 
 _to_json = json.JSONEncoder(separators=(",", ":"), check_circular=False, ensure_ascii=False).encode
 _FIELDS = Result.__slots__
+_values = attrgetter(*_FIELDS)
 
 
 def new_id() -> str:
@@ -30,7 +32,7 @@ def encode(record: dict[str, Any]) -> bytes:
 
 
 def result_record(result: Result) -> dict[str, Any]:
-    return {name: value for name in _FIELDS if (value := getattr(result, name)) or value == 0}
+    return {name: value for name, value in zip(_FIELDS, _values(result), strict=True) if value or value == 0}
 
 
 class Writer:
