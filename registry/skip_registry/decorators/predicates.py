@@ -123,8 +123,8 @@ def _comparison(
         fact, spellings = _SYSTEM[subject]
         clause = {fact: [spellings[it] for it in values]}
     elif subject in ("os.getenv()", "os.environ.get()") and isinstance(left, ast.Call) and not left.keywords:
-        name, *default = map(constant, left.args)
-        if any(it in values for it in default):
+        name, *default = list(map(constant, left.args)) or [""]
+        if not (isinstance(name, str) and name.isidentifier()) or any(it in values for it in default):
             return None
         clause = {f"env.{name}": values}
     else:

@@ -108,7 +108,7 @@ class _Module:
         """A flow's name is its first argument: a literal, or the one that callers pass to the function around it."""
         name = next((it.value for it in call.keywords if it.arg == "name"), call.args[0] if call.args else None)
         if isinstance(name, ast.Constant):
-            return [str(name.value)]
+            return [flow] if (flow := str(name.value).strip()) else []
         if name and function and function.args.args and last_name(name) == function.args.args[0].arg:
             callers = [(outer, it) for outer, it in self._calls() if last_name(it) == function.name]
             flows = [self._flows(None, it) for _, it in callers]
