@@ -107,7 +107,7 @@ class Attempt:
         case = self.case
         result = Result(case.id, outcome or self.outcome, "passed", case.facts, tuple(case.test.origin))
         if case.decision.applied:
-            result.entries = tuple([f"{it.entry.file}:{it.line}" for it in case.decision.deciding])
+            result.entries = tuple([it.place for it in case.decision.deciding])
         if self.usage:
             result.usage, result.fallbacks = self.usage.summary()
         result.examples, result.failures = self.examples, tuple(self.failures)

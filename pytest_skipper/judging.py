@@ -39,7 +39,7 @@ def is_withheld(case: Case) -> bool:
     if case.decision.action == "xfail":
         return suite.settings.mode == "fast" and not suite.config.getoption("runxfail", False)
     causes = suite.settings.supervision.causes if suite.settings.supervision else ()
-    return not causes or any(listing.entry.cause not in causes for listing in case.decision.deciding)
+    return any(listing.entry.cause not in causes for listing in case.decision.deciding)
 
 
 def message(attempt: Attempt, outcome: Outcome | None = None) -> Message:

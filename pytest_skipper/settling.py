@@ -28,9 +28,10 @@ class Settling:
             return (yield)
         function = getattr(item, "obj", None)
         attempt.examples = hypothesis_tests.examples(function)
+        if not (attempt.examples and self.judging.settles(attempt)):
+            return (yield)
         # unittest keeps its exceptions from this hook, so there a signature couldn't have its second look.
-        is_signed = any(listing.entry.is_signed for listing in attempt.case.decision.applied)
-        if not (attempt.examples and self.judging.settles(attempt)) or (is_signed and internals.is_unittest(item)):
+        if internals.is_unittest(item) and any(listing.entry.is_signed for listing in attempt.case.decision.applied):
             return (yield)
         try:
             with hypothesis_tests.without_shrinking(function):

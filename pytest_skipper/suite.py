@@ -78,7 +78,7 @@ class Suite:
         return f"{registry}, mode {self.settings.mode}, {facts}"
 
     def place(self, listing: Listing) -> str:
-        return f"{self._shown}/{listing.entry.file}:{listing.line}"
+        return f"{self._shown}/{listing.place}"
 
     @cached_property
     def header(self) -> dict[str, Any]:

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import subprocess
 import sys
 import textwrap
@@ -79,6 +80,10 @@ class Project:
 
     def pytest(self, *arguments, **options):
         return self.run(sys.executable, "-m", "pytest", *arguments, **options)
+
+    def outcomes(self, *arguments, **options):
+        """Each test's name and the word that `pytest -v` gives it."""
+        return re.findall(r"(?m)^\S+\.py::(.+?) ([A-Z]{5,})", self.pytest("-v", *arguments, **options).stdout)
 
     def skipper(self, *arguments, expect=0, **options):
         ran = self.run(sys.executable, "-m", "pytest_skipper", *arguments, expect=expect, **options)

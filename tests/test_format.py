@@ -91,6 +91,7 @@ def test_other_spellings_mean_the_same(tmp_path, old, new):
         ("action: skip", "action:\xa0skip", 5, "no-break space"),
         ("    action", "<<<<<<< HEAD\n    action", 5, "conflict markers"),
         ("驱动崩溃", "!!python/object/apply:os.getcwd []", 7, "tags aren't allowed"),
+        ("驱动崩溃", "[" * 40 + "]" * 40, 7, "nested more than 32"),
         ("驱动崩溃", "[" * 100_000, 7, "nest"),
         ("驱动崩溃", "a\0b", 7, "control character"),
         ("驱动崩溃", "'open", 7, "not valid YAML"),

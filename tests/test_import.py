@@ -39,12 +39,8 @@ if __name__ == "__main__":
 """
 
 
-def outcomes(project, *arguments, **options):
-    return re.findall(r"(?m)^\S+\.py::(.+?) ([A-Z]{5,})", project.pytest("-v", *arguments, **options).stdout)
-
-
 def skipped(project, *arguments, **options):
-    return {test for test, outcome in outcomes(project, *arguments, **options) if outcome == "SKIPPED"}
+    return {test for test, outcome in project.outcomes(*arguments, **options) if outcome == "SKIPPED"}
 
 
 def imported(project, *arguments):
@@ -193,7 +189,7 @@ def test_python_lists_match_as_k_does_and_are_never_run(project):
     )
     summary = imported(project, "python", "skip_list.py")
     assert "skip_list.py:7: rejected: a missing comma" in summary
-    assert skipped(project) == {test for test, _ in outcomes(project, "--skipper-mode=off", "-k", "_X or p[b")}
+    assert skipped(project) == {test for test, _ in project.outcomes("--skipper-mode=off", "-k", "_X or p[b")}
     assert not (project.path / "ran").exists()
 
 

@@ -57,17 +57,13 @@ def test_cases(n):
 '''
 
 
-def outcomes(project, **options):
-    return re.findall(r"(?m)^\S+\.py::(\S+) ([A-Z]{5,})", project.pytest("-v", **options).stdout)
-
-
 @pytest.mark.parametrize("newline", ["\n", "\r\n"])
 def test_outcomes_stay_and_nothing_else_changes(project, newline):
     project.write("test_a.py", SUITE.replace("\n", newline).encode())
     settings = ({}, {"MODE": "full"})
-    before = [outcomes(project, env=env) for env in settings]
+    before = [project.outcomes(env=env) for env in settings]
     summary = project.skipper("migrate", ".").stdout
-    assert [outcomes(project, env=env) for env in settings] == before
+    assert [project.outcomes(env=env) for env in settings] == before
     assert "8 decorators moved from 1 file; 1 left" in summary and "test_a.py:26: @unittest.skipIf(not HAS" in summary
     expected = re.sub(r"(?m)^ *@(?!unittest.skipIf|pt.mark.param).*\n|^import (os|sys)\n|^from unittest.*\n", "", SUITE)
     expected = re.sub(r"\((\d), marks=.*?[)\]]\)", r"(\1)", expected)

@@ -47,7 +47,11 @@ def test_device_generic_tests_answer_to_their_templates_and_bring_facts(project)
     )
     project.registry("""
         - {tests: TestOps::test_add, when: {device: CPU, dtype: float16}, reason: Half.}
-        - {tests: TestOps::test_op, when: {op: div}, raises: NotImplementedError, match: ^no division$, reason: D.}
+        - tests: test_a.py::TestOps::test_op
+          when: {op: div}
+          raises: NotImplementedError
+          match: ^no division$
+          reason: D.
         - {tests: "TestOpsCPU::test_odd_aten::mul x_cpu", reason: Odd.}
         - {tests: test_dim, when: {params: {dim: 0}}, reason: Zero.}
         - {tests: TestOps, when: {device: cuda}, reason: The run's device isn't the test's.}

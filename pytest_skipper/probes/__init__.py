@@ -5,9 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from skip_registry.verdict import Fallback, Usage
 
@@ -17,7 +15,7 @@ if TYPE_CHECKING:
     from pytest_skipper.suite import Case
 
 MAX_FALLBACKS = 100
-WARNING_DEVICES = frozenset({"npu", "xpu", "mps"})
+WARNING_DEVICES = ("npu", "xpu", "mps")
 
 
 class BackendUsage:
@@ -47,16 +45,18 @@ class BackendUsage:
 
 def built_in(item: pytest.Item, case: Case, usage: BackendUsage) -> Iterator[AbstractContextManager[object]]:
     """The probes of the backends that this test may use. No other is even imported."""
-    yield _probe("dynamo").watch(usage)
-    if "executorch" in sys.modules and "test_runner" in (fixtures := getattr(item, "funcargs", {})):
-        yield _probe("executorch").watch(fixtures["test_runner"], usage)
-    if {case.fact("device"), case.suite.facts.get("accelerator")} & WARNING_DEVICES or _has_started_a_device():
-        yield _probe("cpu_fallback").Watch(case.fact("op"), usage)
+    from pytest_skipper.probes import dynamo
 
+    yield dynamo.watch(usage)
+    if "executorch" in sys.modules and "test_runner" in getattr(item, "funcargs", ()):
+        from pytest_skipper.probes import executorch
 
-@cache
-def _probe(name: str) -> Any:
-    return import_module(f"{__name__}.{name}")
+        yield executorch.watch(item.funcargs["test_runner"], usage)  # type: ignore[attr-defined]
+    named = (case.fact("device"), case.suite.facts.get("accelerator"))
+    if any(device in named for device in WARNING_DEVICES) or _has_started_a_device():
+        from pytest_skipper.probes import cpu_fallback
+
+        yield cpu_fallback.watch(case.fact("op"), usage)
 
 
 def _has_started_a_device() -> bool:

@@ -6,58 +6,49 @@ Silence proves nothing, so a test without a warning stays unobserved. With one i
 import re
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pytest_skipper.probes import BackendUsage
 
 # With PYTORCH_DEBUG_XPU_FALLBACK=1, XPU's text runs straight on from the op's name, with no closing quote.
-_NAMED = re.compile(
-    r"(?s).*The operator '([\w:.]+?)(?:'.*?| ?)on the (NPU|XPU|MPS) backend and will fall back to run on the CPU"
-)
-_UNNAMED = re.compile(r"(?s).*Aten Op fallback from XPU to CPU")
-_FILTERS = [("always", pattern, Warning, None, 0) for pattern in (_NAMED, _UNNAMED)]
-_warnings: Any = warnings  # Its stubs leave out the hook that shows a warning.
+_NAMED = r"(?s).*The operator '([\w:.]+?)(?:'.*?| ?)on the (NPU|XPU|MPS) backend and will fall back to run on the CPU"
+_UNNAMED = r"(?s).*Aten Op fallback from XPU to CPU"
 
 #: NPU warns once for each op whatever torch is told, so what it said in earlier tests has to be remembered.
 _warned: dict[str, tuple[str, str]] = {}
 
 
-class Watch:
-    def __init__(self, op_under_test: str | None, usage: BackendUsage) -> None:
-        self.filtering = warnings.catch_warnings()
-        self.op_under_test, self.usage = op_under_test, usage
+@contextmanager
+def watch(op_under_test: str | None, usage: BackendUsage) -> Iterator[None]:
+    def report(op: str, device: str) -> None:
+        usage.ran()
+        usage.fell_back(op, f"ran on the CPU instead of the {device}")
 
-    def __enter__(self) -> None:
-        self.filtering.__enter__()
+    def showing(warning: Any) -> None:
+        if named := re.match(_NAMED, str(warning.message)):
+            op = named[1]
+            report(op, named[2])
+            if named[2] == "NPU":
+                _warned[op.rpartition("::")[2].partition(".")[0]] = op, named[2]
+        elif re.match(_UNNAMED, str(warning.message)):
+            report("", "XPU")
+        show(warning)
+
+    with warnings.catch_warnings(), ExitStack() as stack:
         # A filter that turns warnings into errors keeps its effect; one that hides them would blind the probe.
-        if "error" not in [action for action, *_ in warnings.filters]:
-            _warnings.filters[:0] = _FILTERS
-        self.show, _warnings._showwarnmsg = _warnings._showwarnmsg, self.showing
-        self.torch = sys.modules.get("torch")
-        if self.torch:
-            self.warned_always = self.torch.is_warn_always_enabled()
-            self.torch.set_warn_always(True)
-
-    def __exit__(self, *exc_info: Any) -> None:
-        if self.torch:
-            self.torch.set_warn_always(self.warned_always)
-        _warnings._showwarnmsg = self.show
-        self.filtering.__exit__(*exc_info)
-        for name in self.op_under_test.split(",") if self.op_under_test else ():
-            for spelling in (name.replace(".", "_"), name.rpartition(".")[2]):
-                if spelling in _warned:
-                    self.report(*_warned[spelling])
-
-    def showing(self, warning: Any) -> None:
-        if named := _NAMED.match(str(warning.message)):
-            op, device = named.groups()
-            self.report(op, device)
-            if device == "NPU":
-                _warned[op.rpartition("::")[2].partition(".")[0]] = op, device
-        elif _UNNAMED.match(str(warning.message)):
-            self.report("", "XPU")
-        self.show(warning)
-
-    def report(self, op: str, device: str) -> None:
-        self.usage.ran()
-        self.usage.fell_back(op, f"ran on the CPU instead of the {device}")
+        if not any(action == "error" for action, *_ in warnings.filters):
+            for pattern in (_NAMED, _UNNAMED):
+                warnings.filterwarnings("always", pattern)
+        show = warnings._showwarnmsg  # type: ignore[attr-defined]
+        stack.callback(setattr, warnings, "_showwarnmsg", show)
+        warnings._showwarnmsg = showing  # type: ignore[attr-defined]
+        if torch := sys.modules.get("torch"):
+            stack.callback(torch.set_warn_always, torch.is_warn_always_enabled())
+            torch.set_warn_always(True)
+        yield
+    for name in (op_under_test or "").split(","):
+        for spelling in (name.replace(".", "_"), name.rpartition(".")[2]):
+            if spelling in _warned:
+                report(*_warned[spelling])

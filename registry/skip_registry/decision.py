@@ -64,8 +64,7 @@ def decide_among(matching: Sequence[Listing], test: TestId, facts: Facts) -> Dec
     for listing in matching:
         entry = listing.entry
         # An entry about importing is about the module, and any other is about the tests in it.
-        about_import = "import" in entry.during
-        in_phase = not about_import or set(entry.during) != {"import"} if test.names else about_import
+        in_phase = any(phase != "import" for phase in entry.during) if test.names else "import" in entry.during
         if listing.excluded or not in_phase:
             continue
         if entry.number in exceptions:

@@ -56,6 +56,11 @@ class Listing(NamedTuple):
     excluded: bool = False
 
     @property
+    def place(self) -> str:
+        """Its `file:line` within the registry, by which results name it."""
+        return f"{self.entry.file}:{self.line}"
+
+    @property
     def naming(self) -> str:
         return "pytest" if self.excluded else self.entry.naming
 

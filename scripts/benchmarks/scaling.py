@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from benchmarks import inputs
 from benchmarks.measuring import Cost, measure, pytest, write
+from skip_registry.patterns import literal
 
 
 class Shape(NamedTuple):
@@ -89,7 +90,7 @@ def scipy(project: Path) -> None:
     tests = [test for record in records for test in record.get("collection", {}).get("deselected", ())]
     functions = sorted({test.partition("[")[0] for test in tests})
     wildcards = [f"{function[:-2]}*" for function in random.Random(0).sample(functions, 5000)]
-    inputs.registry(project, [test.replace("*", "\\*") for test in tests[::3]] + wildcards, 80, 1)
+    inputs.registry(project, [*map(literal, tests[::3]), *wildcards], 80, 1)
     write(project / "skiplists/skipper.yaml", "version: 1\npackage: scipy\n")
     print(f"| Collecting {len(tests):,} tests | Seconds | MB |\n|---|---|---|")
     for name, plugin in (("no plugin", ()), ("cold", ("skipper",)), ("warm", ("skipper",))):

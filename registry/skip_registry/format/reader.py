@@ -63,9 +63,10 @@ def read_yaml(content: bytes, file: str, problems: list[Problem]) -> Any:
         line = mark.line + 1 if mark else 1
         if error.context_mark and re.search("quoted|simple key|flow", error.context or ""):
             line = error.context_mark.line + 1  # Where the unclosed thing began.
-        source = "".join(split_lines(text)[line - 1 : line])
+        lines = split_lines(text)
+        source = "".join(lines[line - 1 : line])
         remedy = "Indent with spaces, not tabs." if "\t" in source else _QUOTE_OR_INDENT
-        if "\xa0" in "".join(split_lines(text)[max(line - 2, 0) : line]):
+        if "\xa0" in "".join(lines[max(line - 2, 0) : line]):
             remedy = "There is a no-break space here or just above, as pasting leaves. Type a plain space."
         raise InvalidInput([Problem(file, line, f"this is not valid YAML: {error.problem}.\n{remedy}")]) from None
     except yaml.reader.ReaderError as error:

@@ -104,7 +104,7 @@ class Coverage:
 
         current = [run for run in self.runs if run.header.digest == self.registry.digest]
         used = {place for run in current for result in run.results for place in result.entries}
-        places = [f"{listing.entry.file}:{listing.line}" for listing in self.registry.listings]
+        places = [listing.place for listing in self.registry.listings]
         used -= {place for place, selectors in Counter(places).items() if selectors > 1}
 
         @cache
