@@ -114,6 +114,8 @@ def test_list_and_explain_say_what_depends_on_the_test(project):
     )
     assert [row["test"] for row in project.listed("--target", "cpu")] == ["TestA"]
     assert project.listed("--target", "gpu", "--action", "xfail")[0]["depends_on"] == ["dtype"]
+    assert "; depends on dtype]" in project.skipper("list", "--target", "gpu").stdout
+    assert "depends on" not in project.skipper("list").stdout
     text = project.skipper("explain", "test_a.py::TestA::test_x").stdout
     assert "cpu: runs normally" in text and "doesn't apply: device is cpu" in text
     assert "gpu: depends on dtype" in text and "under `except`" in text

@@ -99,6 +99,13 @@ def test_history_follows_a_test_through_moves(past):
     assert [it["what"] for it in history("test_b")] == ["disabled", "enabled again"]
     assert [(it["xfails"], it["skips"]) for it in history()] == [(2, 0), (2, 0), (2, 0), (0, 1)]
     assert past.skipper("history", "test_a").stdout.startswith("2025-01-01")
+    assert past.skipper("history", "test_never").stdout == "No commit lists that test.\n"
+
+
+def test_history_of_a_registry_that_isnt_committed(project):
+    project.commit()
+    project.registry("- {tests: test_a, reason: R.}")
+    assert project.skipper("history").stdout == "The registry hasn't been committed yet.\n"
 
 
 @pytest.fixture

@@ -26,7 +26,7 @@ def list_(
     from skip_registry.findings import listing
     from skip_registry.static import inside
 
-    render = listing.RENDERERS[choose("format", form, listing.RENDERERS)]
+    form = choose("format", form, ("text", "json"))
     action, cause = action and choose("action", action, ("xfail", "skip")), cause and choose("cause", cause, CAUSES)
     loaded = project.open_registry(registry)
     listings = loaded.listings
@@ -36,7 +36,8 @@ def list_(
         named = set(map(id, [*inside(selector, listings), *wider]))
         listings = [it for it in listings if id(it) in named]
     facts = project.chosen_facts(loaded, target, settings, unset)
-    print(render(listing.rows(loaded, listings, facts, {"action": action, "cause": cause, "owner": owner})), end="")
+    rows = listing.rows(loaded, listings, facts, {"action": action, "cause": cause, "owner": owner})
+    print(listing.as_json(rows) if form == "json" else listing.as_text(rows, narrowed=bool(facts)), end="")
 
 
 def explain(

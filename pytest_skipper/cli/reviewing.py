@@ -42,9 +42,10 @@ def history(
     repository = Repository(loaded.folder)
     if test:
         selector = project.parse_test(test, loaded.root)
-        print(render(history.events(repository, selector, project.identify(loaded, selector)[0])))
+        events = history.events(repository, selector, project.identify(loaded, selector)[0])
+        print(render(events) or "No commit lists that test.")
     else:
-        print(render(history.timeline(repository).counts))
+        print(render(history.timeline(repository).counts) or "The registry hasn't been committed yet.")
 
 
 def dashboard(

@@ -41,13 +41,12 @@ def as_json(rows: list[Row]) -> str:
     return json.dumps({"tests": rows}, indent=2) + "\n"
 
 
-def as_text(rows: list[Row]) -> str:
+def as_text(rows: list[Row], *, narrowed: bool) -> str:
+    """Unless some facts `narrowed` the list, what an entry depends on would only repeat its conditions."""
+
     def line(row: Row) -> str:
-        depends = row["depends_on"] and f"depends on {', '.join(row['depends_on'])}"
+        depends = narrowed and row["depends_on"] and f"depends on {', '.join(row['depends_on'])}"
         details = "; ".join(filter(None, (row["summary"], row["conditions"], depends)))
         return one_line(f"{row['file']}:{row['line']}: {row['test']}  [{details}]  {row['reason']}") + "\n"
 
     return "".join(map(line, rows))
-
-
-RENDERERS = {"text": as_text, "json": as_json}

@@ -16,7 +16,7 @@ def as_json(rows: Sequence[Counts | Event]) -> str:
 
 
 def as_text(rows: Sequence[Counts | Event]) -> str:
-    return "\n".join(one_line(line) for row in rows for line in _lines(row)) or "No commit lists that."
+    return "\n".join(one_line(line) for row in rows for line in _lines(row))
 
 
 def _lines(row: Counts | Event) -> Iterator[str]:
