@@ -2,7 +2,6 @@
 
 import enum
 import os
-import subprocess
 from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
@@ -10,6 +9,7 @@ from typing import Any
 
 import pytest
 
+from pytest_skipper import checkout
 from pytest_skipper.adapters import torch_tests
 from pytest_skipper.machine import BASIC_FACTS, Machine, installed_packages
 from pytest_skipper.settings import Settings
@@ -83,11 +83,13 @@ class Suite:
     @cached_property
     def header(self) -> dict[str, Any]:
         """The first line of this run's results."""
-        top, commit = _checkout(self.folder.parent)
+        top, commit = checkout.top_and_commit(self.folder.parent)
         return {
             "registry": Path(os.path.relpath(self.folder.resolve(), top or self.config.rootpath)).as_posix(),
             "digest": self._digest,
             "commit": commit,
+            # Only results that are kept meet those of other runs, and git has to look at every file for this.
+            "edits": checkout.uncommitted(self.folder) if commit and self.settings.results else None,
             "facts": self.facts,
             "packages": installed_packages(),
         }
@@ -180,14 +182,3 @@ def _text(value: Any) -> str:
         return value.name
     name = getattr(value, "__name__", None)
     return name if isinstance(name, str) else str(value)
-
-
-def _checkout(folder: Path) -> tuple[str | None, str | None]:
-    """The top of the git checkout and its commit."""
-    command = ["git", "rev-parse", "--show-toplevel", "--verify", "--quiet", "HEAD"]
-    try:
-        output = subprocess.run(command, cwd=folder, capture_output=True, stdin=subprocess.DEVNULL).stdout
-    except OSError:
-        return None, None
-    top, commit, *_ = *os.fsdecode(output).splitlines(), None, None
-    return top, commit

@@ -45,7 +45,7 @@ def as_text(rows: list[Row], *, narrowed: bool) -> str:
     """Unless some facts `narrowed` the list, what an entry depends on would only repeat its conditions."""
 
     def line(row: Row) -> str:
-        depends = narrowed and row["depends_on"] and f"depends on {', '.join(row['depends_on'])}"
+        depends = f"depends on {', '.join(row['depends_on'])}" if narrowed and row["depends_on"] else ""
         details = "; ".join(filter(None, (row["summary"], row["conditions"], depends)))
         return one_line(f"{row['file']}:{row['line']}: {row['test']}  [{details}]  {row['reason']}") + "\n"
 

@@ -21,6 +21,7 @@ class Header(msgspec.Struct):
     registry: str = ""
     digest: str = ""
     commit: str | None = None
+    edits: str | None = None
     facts: dict[str, str] = {}
     packages: dict[str, str] = {}
 
@@ -69,8 +70,8 @@ class Run:
 
     @cached_property
     def build(self) -> str:
-        """Equal for runs of one commit with the same packages."""
-        return repr((self.header.commit, sorted(self.header.packages.items())))
+        """Equal for runs of one commit with the same uncommitted edits and the same packages."""
+        return repr((self.header.commit, self.header.edits, sorted(self.header.packages.items())))
 
     @cached_property
     def lost(self) -> list[str]:
