@@ -1,6 +1,10 @@
 """`skipper update`: the smallest edit that the evidence supports."""
 
+import json
+
+import jsonschema
 import pytest
+import yaml
 
 from skip_registry.edits.update.signatures import sign
 from skip_registry.patterns import search
@@ -109,6 +113,37 @@ def test_mixed_results_make_one_test_flaky_but_an_older_failure_doesnt(suite):
     record(suite)
     update(suite)
     assert {row["test"]: row["strict"] for row in suite.listed()} == {"test_a": False, "test_b": True}
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [
+        "- {tests: test_a, reason: R.}",
+        "- tests: test_a\n  strict: true  # So far.\n  reason: R.",
+        "  [{tests: [test_a, test_b], reason: R.}]",
+    ],
+)
+def test_what_is_written_meets_the_published_schema(suite, checkout, entries):
+    suite.registry()
+    suite.replace("skiplists/known.yaml", " []", f"\n{entries}")
+    record(suite, fail="test_a test_b")
+    record(suite, fail="test_b")
+    assert "strict: false" in update(suite)
+    schema = json.loads((checkout / "registry/schema/entries-v1.json").read_bytes())
+    jsonschema.validate(yaml.safe_load(suite.read("skiplists/known.yaml")), schema)
+
+
+@pytest.mark.parametrize(("edited", "is_flaky"), [("test_a.py", False), ("skiplists/known.yaml", True)])
+def test_an_uncommitted_fix_isnt_flakiness(suite, edited, is_flaky):
+    suite.registry("- {tests: test_a, reason: R.}")
+    suite.commit()
+    suite.write("test_a.py", suite.read("test_a.py") + "# Under way.\n")
+    record(suite, fail="test_a")
+    suite.write(edited, suite.read(edited) + "# Edited.\n")
+    record(suite)
+    report = suite.report("results")
+    assert (len(report["flaky"]), len(report["newly_passing"])) == (is_flaky, not is_flaky)
+    assert ("strict: false" in update(suite)) is is_flaky
 
 
 def test_a_flaky_entry_needs_many_passes_and_a_file_counts_once(suite):

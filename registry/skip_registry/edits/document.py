@@ -147,7 +147,7 @@ def _round_trip(lines: list[str], start: int, end: int, lead: str, old: Any, new
     return start, end, _indented(dump(_patch(tree, old, new)).splitlines(), lead)
 
 
-def _patch(tree: Any, old: Any, new: Any) -> Any:
+def _patch(tree: Any, old: Any, new: Any, under: str | None = None) -> Any:
     """Change ruamel.yaml's tree from the old value to the new. What an anchor shares is replaced, not changed."""
     if old == new:
         return tree
@@ -157,7 +157,7 @@ def _patch(tree: Any, old: Any, new: Any) -> Any:
             del tree[key]
         for key, value in new.items():
             if value != old.get(key):
-                tree[key] = _patch(tree[key], old[key], value) if key in old else node(value)
+                tree[key] = _patch(tree[key], old[key], value, key) if key in old else node(value, key)
         return tree
     if isinstance(old, list) and isinstance(new, list) and not shared:
         for position, item in reversed(list(_differences(old, new))):
@@ -166,7 +166,7 @@ def _patch(tree: Any, old: Any, new: Any) -> Any:
             else:
                 tree.insert(position, node(item))
         return tree
-    return node(new)
+    return node(new, under)
 
 
 def _indent(line: str) -> str:

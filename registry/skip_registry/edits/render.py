@@ -47,15 +47,17 @@ def _is_plain(text: str) -> bool:
     )
 
 
-def node(value: Any) -> Any:
+def node(value: Any, key: str | None = None) -> Any:
     """The value as ruamel.yaml writes it on one line, quoted wherever a parser might misread it."""
+    if key == "strict" and value in ("true", "false"):
+        return value == "true"
     if isinstance(value, str):
         if _is_plain(value) and re.fullmatch(r"[\w./ *-]+", value):
             return value
         return SingleQuotedScalarString(value) if value.isprintable() else DoubleQuotedScalarString(value)
     container: CommentedMap | CommentedSeq
     if isinstance(value, Mapping):
-        container = CommentedMap((node(key), node(member)) for key, member in value.items())
+        container = CommentedMap((node(name), node(member, name)) for name, member in value.items())
     else:
         container = CommentedSeq(map(node, value))
     container.fa.set_flow_style()
