@@ -41,42 +41,58 @@ def open_compiled(folder: Path, cache_folder: Path | None) -> Compiled:
 
 
 class _Parts:
-    """On disk: a stamp, a line with each part's offset and checksum, and the parts."""
+    """The registry's parts: from the cache file until that lacks one, and from then on freshly compiled."""
 
     def __init__(self, folder: Path, cache_folder: Path | None) -> None:
         self.folder, self.snapshot = folder, read_snapshot(folder)
         self.digest = digest(self.snapshot)
-        self.path = cache_folder and cache_folder / f"index-{zlib.crc32(os.fsencode(folder)):08x}"
-        self.stamp = f"{self.digest} {_code_version()} ".encode()
+        name = f"index-{zlib.crc32(os.fsencode(folder)):08x}"
+        self.file = _CacheFile(cache_folder / name, self.digest) if cache_folder else None
         self.compiled: list[bytes] | None = None
-        self.start, self.offsets, self.checksums = 0, [], []
-        with contextlib.suppress(OSError), open(self.path or "", "rb") as file:
-            stamp, contents = file.readline(), file.readline()
-            if stamp == self.stamp + b"%d\n" % zlib.crc32(contents):
-                self.start, (self.offsets, self.checksums) = file.tell(), json.loads(contents)
 
     def read(self, number: int) -> Any:
-        if self.start and self.path:
+        if self.compiled is None:
+            if self.file and (part := self.file.read(number)):
+                return json.loads(part)
+            self.compiled = _compile(self.folder, self.snapshot)
+            if self.file:
+                self.file.store(self.compiled)
+        return json.loads(self.compiled[number])
+
+
+class _CacheFile:
+    """A stamp, a line with each part's offset and checksum, and the parts."""
+
+    def __init__(self, path: Path, registry_digest: str) -> None:
+        self.path, self.stamp = path, f"{registry_digest} {_code_version()} ".encode()
+        self.start, self.offsets, self.checksums = 0, [], []
+        with contextlib.suppress(OSError), path.open("rb") as file:
+            stamp, contents = file.readline(), file.readline()
+            if stamp == self._stamp_line(contents):
+                self.start, (self.offsets, self.checksums) = file.tell(), json.loads(contents)
+
+    def read(self, number: int) -> bytes | None:
+        """The part, unless the file is missing, stale or damaged."""
+        if self.checksums:
             with contextlib.suppress(OSError), self.path.open("rb", buffering=0) as file:
                 file.seek(self.start + self.offsets[number])
                 part = file.read(self.offsets[number + 1] - self.offsets[number])
                 if zlib.crc32(part) == self.checksums[number]:
-                    return json.loads(part)
-        if self.compiled is None:
-            self.start, self.compiled = 0, _compile(self.folder, self.snapshot)
-            if self.path:
-                self._store(self.path, self.compiled)
-        return json.loads(self.compiled[number])
+                    return part
+        return None
 
-    def _store(self, path: Path, parts: list[bytes]) -> None:
+    def store(self, parts: list[bytes]) -> None:
         contents = json.dumps([[0, *accumulate(map(len, parts))], list(map(zlib.crc32, parts))]).encode() + b"\n"
-        scratch = path.with_suffix(f".{os.urandom(6).hex()}")
+        scratch = self.path.with_suffix(f".{os.urandom(6).hex()}")
         try:
-            scratch.write_bytes(b"".join([self.stamp, b"%d\n" % zlib.crc32(contents), contents, *parts]))
-            scratch.replace(path)
+            scratch.write_bytes(b"".join([self._stamp_line(contents), contents, *parts]))
+            scratch.replace(self.path)
         except OSError:  # An unwritable cache only costs time.
             with contextlib.suppress(OSError):
                 scratch.unlink()
+
+    def _stamp_line(self, contents: bytes) -> bytes:
+        return self.stamp + b"%d\n" % zlib.crc32(contents)
 
 
 def _code_version() -> int:
