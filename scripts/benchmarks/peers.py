@@ -84,7 +84,7 @@ def passing_tests(project: Path, ascend: Path) -> Iterator[Row]:
     measure(project, "skipper", "import", "ascend-json", ascend, expect="imported")
     pytest(project, *ON_NPU, expect="2000 passed")
     plain, ours = interleaved(
-        9,
+        21,
         lambda: clocked(pytest(project, expect="2000 passed")),
         lambda: clocked(pytest(project, *ON_NPU, expect="2000 passed")),
     )
@@ -103,7 +103,7 @@ def whole_run(project: Path, ascend: Path) -> Iterator[Row]:
     tally = "18000 passed, 32000 skipped"
     pytest(project, "skipper", "--collect-only", expect="50000 tests")
     ours, theirs = interleaved(
-        3,
+        9,
         lambda: pytest(project, "skipper", expect=tally).cpu,
         lambda: pytest(project, "pytest-skip", "--skip-from-file=skips.txt", expect=tally).cpu,
     )
@@ -124,7 +124,7 @@ def one_test(project: Path, ascend: Path) -> Iterator[Row]:
 
     loading = f"import json, time; t = time.process_time(); x = json.load(open({str(ascend)!r})); "
     without, idle, first, warm, parse = interleaved(
-        41,
+        201,
         lambda: pytest(bare, expect="1 passed").cpu,
         lambda: pytest(bare, "skipper", expect="1 passed").cpu,
         cold,
