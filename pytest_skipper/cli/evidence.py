@@ -23,6 +23,7 @@ def report(results: Results = None, form: Format = "text", registry: RegistryOpt
     with without_gc():
         runs = project.read_results(results, folder)
         built = build_report(runs, load(folder) if has_manifest(folder) else None, expect_all_targets=bool(results))
+        del runs  # Or the collector's first pass goes over every result.
     print(render(built))
     raise typer.Exit(not built.is_clean)
 

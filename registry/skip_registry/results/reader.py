@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import msgspec
@@ -123,7 +123,7 @@ def _read_run(path: Path, shared: _Shared) -> Run:
     one_id, one_facts, one_tuple = shared.ids.setdefault, shared.facts.setdefault, shared.tuples.setdefault
     append = run.results.append
     with path.open(encoding="utf-8-sig", errors="replace") as file:  # A crash can cut a character in two.
-        for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH), ""), 1):
+        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 1):
             try:
                 result = _decode_result(line)
             except (msgspec.DecodeError, RecursionError) as error:
