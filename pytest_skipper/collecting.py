@@ -115,16 +115,15 @@ class Collecting:
         yield
         self._decide(items)  # Another plugin may have added some.
         if self.causes:
-            rechecked = {item for item in items if CASE in item.stash and self._is_rechecked(item.stash[CASE])}
+            rechecked = set(filter(self._is_rechecked, items))
             self.config.hook.pytest_deselected(items=[item for item in items if item not in rechecked])
             items[:] = [item for item in items if item in rechecked]
 
-    def _is_rechecked(self, case: Case) -> bool:
-        return case.decision.action == "skip" and not is_withheld(case)
+    def _is_rechecked(self, item: pytest.Item) -> bool:
+        return WITHHELD not in item.stash and CASE in item.stash and item.stash[CASE].decision.action == "skip"
 
     @without_gc()
     def _decide(self, items: list[pytest.Item]) -> None:
-        supplied = bool(self.config.hook.pytest_skipper_test_facts.get_hookimpls())
         path = suite = None
         for item in items:
             if _DECIDED in item.stash:
@@ -135,11 +134,13 @@ class Collecting:
             if suite is None:
                 continue
             try:
-                case = item.stash[CASE] = item.stash.get(CASE, None) or suite.case(item, supplied)
+                case = item.stash.get(CASE, None) or suite.case(item)
             except SkipperError as error:
                 raise pytest.UsageError(f"Skipper can't decide {item.nodeid}: {error}") from None
             if case.decision.applied:
                 self._mark(item, case)
+            if WITHHELD not in item.stash:
+                item.stash[CASE] = case
 
     def _mark(self, item: pytest.Item, case: Case) -> None:
         reason = wording.reason(case)

@@ -275,6 +275,14 @@ def test_a_workers_crash_is_never_an_xfail(project):
     assert project.results()["test_1"] == "changed_failure"
 
 
+def test_a_crash_in_the_teardown_that_follows_a_skipped_test_is_recorded(project):
+    fixture = "@pytest.fixture(scope='module')\ndef device():\n    yield\n    os._exit(1)"
+    project.write("test_a.py", f"import os, pytest\n{fixture}\ndef test_1(device): pass\ndef test_2(): pass")
+    project.registry("- {tests: test_2, reason: Known.}")
+    project.pytest("-n1", "--skipper-mode=fast", expect=1)
+    assert project.results() == {"test_1": "passed", "test_2": "changed_failure"}
+
+
 def test_a_run_that_lost_tests_to_the_restart_limit_fails(project):
     project.write("test_a.py", CRASHES)
     project.write("conftest.py", "def pytest_handlecrashitem(report): report.outcome = 'passed'")

@@ -75,7 +75,7 @@ def decide_among(matching: Sequence[Listing], test: TestId, facts: Facts) -> Dec
             undecided.append((listing, truth.facts))
         else:
             unmet.append((listing, truth.facts))
-    return Decision(applied, unmet, undecided, excepted)
+    return Decision(tuple(applied), tuple(unmet), tuple(undecided), tuple(excepted))
 
 
 def conditions_hold(entry: Entry, facts: Facts) -> Truth:
