@@ -160,3 +160,6 @@ def test_npu_warns_once_for_an_op_and_later_tests_of_it_still_fell_back(project)
     )
     project.registry("- {tests: test_x, reason: Known.}")
     assert project.pytest("--skipper-set=device=npu", expect=0).tally == "2 xfailed"
+    project.replace("test_a.py", "    if first:", "    assert first\n    if first:")
+    project.pytest("--skipper-set=device=npu", expect=0)
+    assert list(project.results("usage").values()) == ["part", "part"]

@@ -36,7 +36,14 @@ def watch(op_under_test: str | None, usage: BackendUsage) -> Iterator[None]:
             report("", "XPU")
         show(warning)
 
+    def recall() -> None:
+        for name in (op_under_test or "").split(","):
+            for spelling in (name.replace(".", "_"), name.rpartition(".")[2]):
+                if spelling in _warned:
+                    report(*_warned[spelling])
+
     with warnings.catch_warnings(), ExitStack() as stack:
+        stack.callback(recall)
         # A filter that turns warnings into errors keeps its effect; one that hides them would blind the probe.
         if not any(action == "error" for action, *_ in warnings.filters):
             for pattern in (_NAMED, _UNNAMED):
@@ -48,7 +55,3 @@ def watch(op_under_test: str | None, usage: BackendUsage) -> Iterator[None]:
             stack.callback(torch.set_warn_always, torch.is_warn_always_enabled())
             torch.set_warn_always(True)
         yield
-    for name in (op_under_test or "").split(","):
-        for spelling in (name.replace(".", "_"), name.rpartition(".")[2]):
-            if spelling in _warned:
-                report(*_warned[spelling])
