@@ -30,6 +30,10 @@ class Activation:
         self._finder = finder
         self._channel = getattr(self.config, "workerinput", {}).get("skipper_channel")
 
+    @property
+    def is_worker(self) -> bool:
+        return self._channel is not None
+
     @cached_property
     def recorder(self) -> Recorder:
         from pytest_skipper.recorder import Recorder
@@ -63,7 +67,7 @@ class Activation:
         register, supervision = self.config.pluginmanager.register, self.settings.supervision
         collecting = Collecting(self)
         register(collecting, "skipper-collecting")
-        if self._channel is not None:
+        if self.is_worker:
             from pytest_skipper.worker import Announcing, Guarding
 
             register(Announcing(self), "skipper-announcing")

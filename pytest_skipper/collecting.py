@@ -124,6 +124,7 @@ class Collecting:
 
     @without_gc()
     def _decide(self, items: list[pytest.Item]) -> None:
+        supplied = bool(self.config.hook.pytest_skipper_test_facts.get_hookimpls())
         path = suite = None
         for item in items:
             if _DECIDED in item.stash:
@@ -134,12 +135,12 @@ class Collecting:
             if suite is None:
                 continue
             try:
-                case = item.stash.get(CASE, None) or suite.case(item)
+                case = item.stash.get(CASE, None) or suite.case(item, supplied)
             except SkipperError as error:
                 raise pytest.UsageError(f"Skipper can't decide {item.nodeid}: {error}") from None
             if case.decision.applied:
                 self._mark(item, case)
-            if WITHHELD not in item.stash:
+            if WITHHELD not in item.stash or self.activation.is_worker:
                 item.stash[CASE] = case
 
     def _mark(self, item: pytest.Item, case: Case) -> None:

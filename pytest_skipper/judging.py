@@ -28,7 +28,7 @@ Message = tuple[str, bytes, str, object]
 CASE = pytest.StashKey[Case]()
 ATTEMPT = pytest.StashKey[Attempt]()
 #: The result of a test that the registry keeps from running, which is known as soon as the test is decided.
-#: Its case isn't kept: tens of thousands of them slow down every pass of the garbage collector.
+#: Only an xdist worker, which may die at it, keeps its case: tens of thousands slow down the garbage collector.
 WITHHELD = pytest.StashKey[Message]()
 
 ReportWrapper = Generator[None, pytest.TestReport, pytest.TestReport]

@@ -122,7 +122,8 @@ class Suite:
     def module_case(self, path: Path) -> Case:
         return Case(self, TestId(self.relative(path)), {}, _NO_PARAMS)
 
-    def case(self, item: pytest.Item) -> Case:
+    def case(self, item: pytest.Item, supplied: bool) -> Case:
+        """The item's case. `supplied` says whether any plugin implements pytest_skipper_test_facts."""
         test, made = self.identify(item)
         callspec = getattr(item, "callspec", None)
         params = callspec.params if callspec else _NO_PARAMS
@@ -135,7 +136,7 @@ class Suite:
             facts.update(self._read_params(params))
         if made and made.device:
             facts["device"] = made.device
-        if self.config.hook.pytest_skipper_test_facts.get_hookimpls():
+        if supplied:
             for answer in reversed(item.ihook.pytest_skipper_test_facts(item=item)):
                 facts.update((name, canonical(name, str(value))) for name, value in answer.items())
         return Case(self, test, facts, params)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_skipper.attempt import Attempt
-from pytest_skipper.judging import CASE, WITHHELD, message
+from pytest_skipper.judging import CASE, message
 
 if TYPE_CHECKING:
     from pytest_skipper.activation import Activation
@@ -24,15 +24,12 @@ _GRACE = 1.0
 
 class Announcing:
     def __init__(self, activation: Activation) -> None:
-        self.activation = activation
+        self.send = activation.send
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        case = item.stash.get(CASE, None)
-        if case is None and WITHHELD in item.stash and (suite := self.activation.suite_of(item.path)):
-            case = suite.case(item)  # It doesn't run, but a fixture of earlier tests may be torn down with it.
-        if case:
-            self.activation.send("start", item.nodeid, *message(Attempt(case), "crashed")[:2])
+        if case := item.stash.get(CASE, None):
+            self.send("start", item.nodeid, *message(Attempt(case), "crashed")[:2])
 
 
 class Guarding:
