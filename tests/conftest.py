@@ -11,6 +11,9 @@ from pathlib import Path
 
 import pytest
 
+#: What a shell or a CI service may set that changes how Skipper, pytest, torch, git or Typer behave.
+AMBIENT = re.compile(r"(SKIPPER|PYTEST|PYTORCH|GIT|GITHUB)_\w+|CI|BUILD_NUMBER|\w+_COLORS?|\w+_TESTS_FILE")
+
 
 class Ran(subprocess.CompletedProcess):
     @property
@@ -31,7 +34,7 @@ class Ran(subprocess.CompletedProcess):
 class Project:
     def __init__(self, path):
         self.path = path
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith(("SKIPPER_", "PYTEST_"))}
+        self.env = {name: value for name, value in os.environ.items() if not AMBIENT.fullmatch(name)}
         self.env |= {"COLUMNS": "200", "GIT_CEILING_DIRECTORIES": str(path.parent), "GIT_CONFIG_GLOBAL": os.devnull}
         for role in ("AUTHOR", "COMMITTER"):
             self.env |= {f"GIT_{role}_NAME": "Test", f"GIT_{role}_EMAIL": "test@example.org"}

@@ -261,7 +261,7 @@ def test_a_signature_from_a_minimal_example_fits_the_next_run(project):
             def test_y(self, text): check(text)
         """,
     )
-    project.pytest("--skipper-results=results", expect=1)
+    project.pytest("--skipper-results=results", env={"CI": "true"}, expect=1)  # Hypothesis has a profile for CI.
     project.skipper("update", "--add")
     assert "match: no kernel for aa\n" in project.read("skiplists/cpu.yaml")
     assert project.pytest(expect=0).tally == "2 xfailed"
