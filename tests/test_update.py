@@ -1,6 +1,7 @@
 """`skipper update`: the smallest edit that the evidence supports."""
 
 import json
+import random
 
 import jsonschema
 import pytest
@@ -257,9 +258,35 @@ def test_commit_holds_just_the_edited_files_and_the_evidence(suite):
             "Bad op\n  Explanation: `a` at 0xf2",
             "Bad op\n  Explanation: `b` at 0x1",
         ),
+        ("assert 'cpu' == 'npu'", "assert 'cpu' == 'npu'\n  - npu", "assert 'cpu' == 'xpu'"),
+        ("assert [1, 2, 3, 4, 5, 6, ...] == 0", "assert [1, 2, 3, 4, 5, 6, 7] == 0", "Tensor-likes are not close!"),
         ("x" * 500, "x" * 400, "y"),
     ],
 )
 def test_a_signature_fits_the_failure_again_and_not_another(first, again, other):
     match = sign(Failure("call", ["ValueError"], first)).match
     assert (search(match, first), search(match, again), search(match, other)) == (True, True, False)
+
+
+def random_value(rng, depth=0):
+    if depth == 2 or rng.random() < 0.5:
+        text = "".join(rng.choices("abc d'", k=rng.choice([1, 3, 12, 26, 27, 28, 29, 30, 300])))
+        return rng.choice([text, rng.randrange(9), 10 ** rng.randrange(50), rng.random()])
+    size = rng.randrange(9)
+    values = [random_value(rng, depth + 1) if depth or size < 4 else rng.randrange(9) for _ in range(size)]
+    return rng.choice([values, tuple(values), dict(zip("hgfedcba", values, strict=False)), set(map(str, values))])
+
+
+@pytest.mark.parametrize("learned", ["-q", "-vv"])
+def test_a_signature_fits_however_pytest_shows_an_assert(project, learned):
+    rng = random.Random(0)
+    checks = ["a == 9", "9 == a", "9 in [a]", "a is None", "not [a]", "None, a", "a == 9, 'differs:'"]
+    bodies = [f"a = {random_value(rng)!r}; assert {check}" for check in checks * 30]
+    project.write("test_a.py", "".join(f"def test_{n}(): {body}\n" for n, body in enumerate(bodies)))
+    project.registry()
+    project.pytest(learned, "--tb=no", env={"CI": "true"})
+    project.skipper("update", "--add")
+    assert r"match: assert \d+ == \d+" in b"".join(project.files().values()).decode()
+    for option, env in [("-q", {}), ("-v", {"FORCE_COLOR": "1"}), ("-vv", {"CI": "true"})]:
+        project.pytest(option, "--tb=no", env=env, expect=0)
+        assert list(project.results().values()) == ["xfailed"] * len(bodies)

@@ -23,6 +23,11 @@ _VARYING = {
 _TOKEN = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
 _STAND_INS = list(_VARYING.values())
 
+#: Where pytest shows values in a failed `assert`: the expression, or a message that is an object and not text.
+_SHOWN = re.compile(r"(?m)(?<=^assert ).*|\A(?:[\w.]*[\[({<].*[\])}>]|[\d.]+)(?=\nassert )")
+#: Without -vv, it shortens long values and those of over six items, and sorts dicts and sets.
+_ABRIDGED = re.compile(r".{36}|\.\.\.|\{|(?:,.*){6}")
+
 
 class Signature(NamedTuple):
     during: str
@@ -31,7 +36,7 @@ class Signature(NamedTuple):
 
 
 def sign(failure: Failure) -> Signature:
-    text = _gist(failure.message)
+    text = _gist(_at_any_verbosity(failure.message))
     parts: list[str] = []
     position = 0
     for token in _TOKEN.finditer(text):
@@ -45,6 +50,12 @@ def reason_for(failure: Failure) -> str:
     """A first reason for an entry, which a person is expected to improve."""
     gist = " ".join(_gist(failure.message).split())
     return str(failure._replace(message=_TOKEN.sub(lambda token: "…" if len(token[0]) > 9 else token[0], gist)))
+
+
+def _at_any_verbosity(message: str) -> str:
+    """A message, up to the first values that pytest may show otherwise in another run."""
+    shown = _SHOWN.search(message)
+    return message[: shown.start()] if shown and _ABRIDGED.search(shown[0]) else message
 
 
 def _gist(message: str) -> str:
