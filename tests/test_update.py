@@ -268,6 +268,22 @@ def test_a_signature_fits_the_failure_again_and_not_another(first, again, other)
     assert (search(match, first), search(match, again), search(match, other)) == (True, True, False)
 
 
+def test_a_signature_fits_a_set_in_any_order(project):
+    project.write(
+        "test_a.py",
+        """
+        def test_few(): raise ValueError(f"no kernel for {set('abcdef')} on npu")
+        def test_many(): raise ValueError(f"no ops { {f'aten::{c * 20}' for c in 'abcdefghijkl'} } on npu")
+        """,
+    )
+    project.registry()
+    project.pytest(env={"PYTHONHASHSEED": "1"})
+    project.skipper("update", "--add")
+    assert project.pytest(env={"PYTHONHASHSEED": "2"}).tally == "2 xfailed"
+    project.replace("test_a.py", "on npu", "on xpu")
+    assert project.pytest("-k", "few").tally == "1 failed, 1 deselected"
+
+
 def random_value(rng, depth=0):
     if depth == 2 or rng.random() < 0.5:
         text = "".join(rng.choices("abc d'", k=rng.choice([1, 3, 12, 26, 27, 28, 29, 30, 300])))

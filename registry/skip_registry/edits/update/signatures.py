@@ -10,6 +10,7 @@ _LEAST_LENGTH = 60
 
 #: The parts of a message that change from run to run, each with the expression that stands for it.
 _VARYING = {
+    r"\{[^{}\n]*(?:,[^{}\n]*\}|$)": r"\{.*",  # A set, whose order follows the hash seed.
     r"(?<![\w.:/])(?:[A-Za-z]:\\|/)[\w.~-]+[/\\][^\s'\",;)\]]*": r"\S+",
     r"\b0x[0-9a-fA-F]+": r"0x[0-9a-fA-F]+",
     r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b": r"[0-9a-f-]+",
