@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_skipper import hookspecs
-from skip_registry.discovery import FOLDER, MANIFEST, has_manifest, nearest
+from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest, nearest
 
 if TYPE_CHECKING:
     from collections.abc import Mapping
 
-    from pytest_skipper.activation import Activation
+    from pytest_skipper.session.activation import Activation
 
 MODES = ("enforce", "observe", "fast", "off")
 
@@ -94,7 +94,7 @@ class Finder:
             from skip_registry.memory import without_gc
 
             with without_gc():
-                from pytest_skipper.activation import Activation
+                from pytest_skipper.session.activation import Activation
 
             self._activation = Activation(self)
         return self._activation

@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+from skip_registry.analysis.overlap import as_test, may_overlap
+from skip_registry.analysis.source import Sources
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.update.updating import plan_update
 from skip_registry.errors import SkipperError
@@ -17,17 +19,15 @@ from skip_registry.findings import report_text
 from skip_registry.findings.lint.core import Context
 from skip_registry.findings.lint.runner import lint
 from skip_registry.findings.report import build_report
-from skip_registry.format.loader import load
-from skip_registry.identity import TestId
 from skip_registry.legacy.importing import file_items, read_lists
 from skip_registry.legacy.migrate import migrate
-from skip_registry.location import read_snapshot
+from skip_registry.model.selector import Selector
+from skip_registry.model.test_id import TestId
 from skip_registry.results.reader import read_runs
 from skip_registry.review.diff import diff
-from skip_registry.selectors import Selector
-from skip_registry.source import Sources
-from skip_registry.static import as_test, may_overlap
-from test_migrate import SUITE as DECORATED
+from skip_registry.store.loader import load
+from skip_registry.store.snapshot import read_snapshot
+from support.decorated_suite import SUITE as DECORATED
 
 ROUNDS = range(int(os.environ.get("FUZZ_ROUNDS", "300")))
 STORED = Path(__file__).parent / "stored/v1"

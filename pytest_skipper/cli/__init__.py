@@ -7,7 +7,23 @@ from typing import Annotated
 
 import typer
 
-from pytest_skipper.cli import editing, evidence, moving, reading, reviewing
+from pytest_skipper.cli.commands import (
+    add,
+    dashboard,
+    diff,
+    explain,
+    export,
+    history,
+    import_,
+    init,
+    lint,
+    list_,
+    migrate,
+    remove,
+    report,
+    run,
+    update,
+)
 from skip_registry.errors import SkipperError
 
 app = typer.Typer(
@@ -17,21 +33,21 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-app.command()(editing.init)
-app.command()(editing.add)
-app.command()(editing.remove)
-app.command("list")(reading.list_)
-app.command()(reading.explain)
-app.command()(reading.lint)
-app.command()(evidence.report)
-app.command(context_settings={"ignore_unknown_options": True})(evidence.run)
-app.command()(evidence.update)
-app.command("import")(moving.import_)
-app.command()(moving.migrate)
-app.command()(moving.export)
-app.command()(reviewing.diff)
-app.command()(reviewing.history)
-app.command()(reviewing.dashboard)
+app.command()(init.init)
+app.command()(add.add)
+app.command()(remove.remove)
+app.command("list")(list_.list_)
+app.command()(explain.explain)
+app.command()(lint.lint)
+app.command()(report.report)
+app.command(context_settings={"ignore_unknown_options": True})(run.run)
+app.command()(update.update)
+app.command("import")(import_.import_)
+app.command()(migrate.migrate)
+app.command()(export.export)
+app.command()(diff.diff)
+app.command()(history.history)
+app.command()(dashboard.dashboard)
 
 
 @app.callback(invoke_without_command=True)

@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
-from skip_registry.errors import SkipperError, did_you_mean
+from skip_registry.errors import SkipperError
+from skip_registry.wording import did_you_mean
 
 RegistryOption = Annotated[
     Path | None,
     typer.Option("--registry", envvar="SKIPPER_REGISTRY", metavar="DIR", help="Default: the nearest skiplists/."),
 ]
+Paths = Annotated[list[Path], typer.Argument(exists=True, help="Files or folders.")]
 DryRun = Annotated[bool, typer.Option("--dry-run", help="Print the diff, and change nothing.")]
 Results = Annotated[list[Path] | None, typer.Argument(help="Result files or folders. Default: the last run.")]
 ResultsOption = Annotated[list[Path] | None, typer.Option("--results", help="A result file or folder. Repeatable.")]

@@ -5,24 +5,23 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pytest_skipper.cli.pytest_settings import CONFIG_FILES, pytest_settings
-from skip_registry.discovery import FOLDER, MANIFEST, has_manifest, nearest
-from skip_registry.errors import SkipperError, shown
+from pytest_skipper.cli.pytest_settings import pytest_settings
+from pytest_skipper.cli.result_files import last_run, read_results
+from skip_registry.errors import SkipperError
 from skip_registry.memory import without_gc
+from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest, nearest
+from skip_registry.wording import shown
 
 if TYPE_CHECKING:
     from skip_registry.edits.draft import Draft
     from skip_registry.edits.transaction import Change
-    from skip_registry.format.loader import Registry
-    from skip_registry.identity import TestId
-    from skip_registry.location import Snapshot
-    from skip_registry.results.coverage import Coverage
-    from skip_registry.results.reader import Run
-    from skip_registry.selectors import Selector
+    from skip_registry.model.selector import Selector
+    from skip_registry.model.test_id import TestId
+    from skip_registry.store.registry import Registry
+    from skip_registry.store.snapshot import Snapshot
 
 
 def locate(named: Path | None) -> Path:
@@ -40,7 +39,7 @@ def existing(named: Path | None) -> Path:
 
 
 def open_registry(named: Path | None) -> Registry:
-    from skip_registry.format.loader import load
+    from skip_registry.store.loader import load
 
     return load(existing(named))
 
@@ -50,8 +49,8 @@ def editing(folder: Path) -> Iterator[Draft]:
     """A draft of the registry, which no other command can change until the block ends."""
     from skip_registry.edits.draft import Draft
     from skip_registry.edits.transaction import exclusive
-    from skip_registry.format.loader import load
-    from skip_registry.location import is_registry_file
+    from skip_registry.store.loader import load
+    from skip_registry.store.snapshot import is_registry_file
 
     with exclusive(folder), without_gc():
         if not has_manifest(folder) and folder.is_dir():
@@ -79,58 +78,9 @@ def write(
     return changes
 
 
-def last_run(folder: Path) -> list[Path]:
-    """The files of the last run, from pytest's cache."""
-    from skip_registry.results.writer import LAST_RUN, SUFFIX, batch_of
-
-    cwd = Path.cwd()
-    caches = [pytest_settings().cache, *(top / ".pytest_cache" for top in (cwd, *cwd.parents, folder.parent))]
-    # A folder with settings of its own can be pytest's rootdir, and so hold the cache.
-    caches += folder.parent.glob("*/.pytest_cache")
-    project = next((top for top in (cwd, *cwd.parents) if folder.is_relative_to(top)), cwd)
-    files = [
-        file
-        for cache in caches
-        if cache and (cache == caches[0] or cache.is_relative_to(project) or _is_rootdir(cache.parent))
-        for file in (cache / "d" / "skipper" / LAST_RUN).glob(f"*{SUFFIX}")
-    ]
-    return sorted({file for file in files if batch_of(file) == max(map(batch_of, files))})
-
-
-def _is_rootdir(folder: Path) -> bool:
-    return any((folder / name).exists() for name in CONFIG_FILES)
-
-
-def read_results(paths: Sequence[Path] | None, folder: Path, *, required: bool = True) -> list[Run]:
-    from skip_registry.results.reader import read_runs
-
-    with without_gc():
-        runs = read_runs(paths or last_run(folder))
-
-    @cache
-    def is_foreign(name: str) -> bool:
-        """A run over several registries writes a file for each, named by its path from the checkout's top."""
-        top = next((top for top in reversed(folder.parents) if name and has_manifest(top / name)), None)
-        return top is not None and (top / name).resolve() != folder.resolve()
-
-    runs = [run for run in runs if not is_foreign(run.header.registry)]
-    if required and not runs:
-        where = f"in {', '.join(map(shown, paths))}" if paths else "from a last run"
-        first = "Run pytest first" if has_manifest(folder) else "With no registry, get them with `skipper run`"
-        raise SkipperError(f"there are no results {where}. {first}, or name what --skipper-results wrote.")
-    return runs
-
-
-def coverage_of(registry: Registry, paths: Sequence[Path] | None) -> Coverage | None:
-    from skip_registry.results.coverage import Coverage
-    from skip_registry.source import Sources
-
-    return Coverage(registry, read_results(paths, registry.folder), Sources(registry.root)) if paths else None
-
-
 def parse_test(text: str, root: Path) -> Selector:
     """A selector from the command line, where a path may also be relative to the working directory."""
-    from skip_registry.selectors import Selector
+    from skip_registry.model.selector import Selector
 
     head, separator, rest = text.strip().partition("::")
     if head and os.path.exists(head) and ("/" in head or head.endswith(".py")):
@@ -144,8 +94,9 @@ def parse_test(text: str, root: Path) -> Selector:
 
 def identify(registry: Registry, selector: Selector) -> tuple[TestId, dict[str, str | None]]:
     """The test that a selector names and its own facts: from the last run if it was there, else from its name."""
+    from skip_registry.analysis.generated_names import guess
+    from skip_registry.analysis.overlap import as_test
     from skip_registry.results.replay import own_facts
-    from skip_registry.static import as_test, guess
 
     test = as_test(selector)
     needle = test.names[-1].encode() if test.names else b""
@@ -161,6 +112,6 @@ def identify(registry: Registry, selector: Selector) -> tuple[TestId, dict[str, 
 def chosen_facts(
     registry: Registry, target: str | None, settings: list[str] | None, unset: list[str] | None
 ) -> dict[str, str | None]:
-    from skip_registry.facts import target_facts
+    from skip_registry.model.target import target_facts
 
     return {**target_facts(registry.manifest, target, settings or ()), **dict.fromkeys(unset or ())}

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from skip_registry.verdict import Fallback, Usage
+from skip_registry.model.result import Fallback, Usage
 
 if TYPE_CHECKING:
     import pytest
 
-    from pytest_skipper.suite import Case
+    from pytest_skipper.session.suite import Case
 
 MAX_FALLBACKS = 100
 WARNING_DEVICES = ("npu", "xpu", "mps")

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skip_registry.conditions import TRUE, Facts, Truth, evaluate
-from skip_registry.entries import Entry, Listing
-from skip_registry.identity import TestId
-from skip_registry.index import Index
+from skip_registry.model.condition import TRUE, Facts, Truth, evaluate
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.test_id import TestId
+from skip_registry.store.index import Index
 
 
 class Decision(NamedTuple):

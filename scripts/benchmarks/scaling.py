@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from benchmarks import inputs
 from benchmarks.measuring import Cost, measure, pytest, write
-from skip_registry.patterns import literal
+from skip_registry.model.pattern import literal
 
 
 class Shape(NamedTuple):

@@ -4,16 +4,17 @@ import bisect
 from collections import defaultdict
 from typing import Any
 
-from skip_registry.discovery import MANIFEST
 from skip_registry.edits import document
 from skip_registry.edits.document import Data
-from skip_registry.entries import Entry, Listing
 from skip_registry.errors import SkipperError
-from skip_registry.format.loader import BLANK_MANIFEST, Registry, load
-from skip_registry.format.reader import read_yaml, split_lines
-from skip_registry.format.values import FORMAT_VERSION, as_list, selector_data
-from skip_registry.location import Snapshot, is_registry_file
-from skip_registry.selectors import Selector
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.selector import Selector
+from skip_registry.store.discovery import MANIFEST
+from skip_registry.store.loader import BLANK_MANIFEST, load
+from skip_registry.store.registry import Registry
+from skip_registry.store.snapshot import Snapshot, is_registry_file
+from skip_registry.store.values import FORMAT_VERSION, as_list, selector_data
+from skip_registry.store.yaml_reader import read_yaml, split_lines
 
 
 class Draft:

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from skip_registry.edits.document import Data
 from skip_registry.edits.draft import Draft
-from skip_registry.entries import Entry
-from skip_registry.format.values import selector_data
-from skip_registry.selectors import Selector
+from skip_registry.model.entry import Entry
+from skip_registry.model.selector import Selector
+from skip_registry.store.values import selector_data
 
 #: A file with more selectors than this is hard to review, so new tests go to the next.
 FILE_SIZE = 2000

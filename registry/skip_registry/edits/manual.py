@@ -2,13 +2,13 @@
 
 from collections.abc import Mapping
 
-from skip_registry.conditions import fixed
+from skip_registry.analysis.overlap import inside
 from skip_registry.decision import conditions_hold, decide
 from skip_registry.edits.draft import Draft
-from skip_registry.entries import Listing
-from skip_registry.identity import TestId
-from skip_registry.selectors import Selector
-from skip_registry.static import inside
+from skip_registry.model.condition import fixed
+from skip_registry.model.entry import Listing
+from skip_registry.model.selector import Selector
+from skip_registry.model.test_id import TestId
 
 STARTER_MANIFEST = b"""\
 version: 1

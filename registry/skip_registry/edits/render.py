@@ -11,9 +11,9 @@ from ruamel.yaml import YAML
 from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString, SingleQuotedScalarString
 
-from skip_registry.conditions import Condition
-from skip_registry.format.models import EntryModel
-from skip_registry.vocabulary import FAMILIES
+from skip_registry.model.condition import Condition
+from skip_registry.model.fact import FAMILIES
+from skip_registry.store.file_models import EntryModel
 
 KEY_ORDER = [field.alias or name for name, field in EntryModel.model_fields.items()]
 

@@ -16,8 +16,9 @@ from typing import NamedTuple
 
 from filelock import FileLock
 
-from skip_registry.errors import SkipperError, shown
-from skip_registry.location import JOURNAL, Snapshot, checksum, journalled, staged
+from skip_registry.errors import SkipperError
+from skip_registry.store.snapshot import JOURNAL, Snapshot, checksum, journalled, staged
+from skip_registry.wording import shown
 
 
 class Change(NamedTuple):

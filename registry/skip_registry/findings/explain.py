@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 
-from skip_registry.conditions import UNKNOWN, Facts, describe, fixed
+from skip_registry.analysis.overlap import ANY, inside
 from skip_registry.decision import Decision, decide
-from skip_registry.entries import Entry, Listing
-from skip_registry.errors import count
-from skip_registry.findings.escaping import one_line
-from skip_registry.format.loader import Registry
-from skip_registry.identity import TestId
-from skip_registry.selectors import Selector
-from skip_registry.static import ANY, inside
-from skip_registry.verdict import signature
+from skip_registry.escaping import one_line
+from skip_registry.model.condition import UNKNOWN, Facts, describe, fixed
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.selector import Selector
+from skip_registry.model.test_id import TestId
+from skip_registry.signatures.fitting import signature
+from skip_registry.store.registry import Registry
+from skip_registry.wording import count
 
 Known = Mapping[str, str | None]
 

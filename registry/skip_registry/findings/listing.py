@@ -5,12 +5,12 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
-from skip_registry.conditions import fixed
 from skip_registry.decision import conditions_hold
-from skip_registry.entries import Listing
-from skip_registry.findings.escaping import one_line
+from skip_registry.escaping import one_line
 from skip_registry.findings.explain import action_in_words, conditions_in_words
-from skip_registry.format.loader import Registry
+from skip_registry.model.condition import fixed
+from skip_registry.model.entry import Listing
+from skip_registry.store.registry import Registry
 
 Row = dict[str, Any]
 _KEYS = ("action", "cause", "strict", "reason", "issue", "owner", "expires")

@@ -5,12 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
-from skip_registry.format.loader import Registry
+from skip_registry.analysis.source import Sources
+from skip_registry.model.result import FAILING, Result
 from skip_registry.results.coverage import Coverage
-from skip_registry.results.reader import Run
 from skip_registry.results.replay import declared_target, redecide
-from skip_registry.source import Sources
-from skip_registry.verdict import FAILING, Result, judge, signature
+from skip_registry.results.run import Run
+from skip_registry.signatures.fitting import signature
+from skip_registry.store.registry import Registry
+from skip_registry.verdict import judge
 
 Item = dict[str, Any]
 Attempt = tuple[Run, Result, str]

@@ -3,10 +3,11 @@
 import json
 from collections.abc import Callable, Iterator
 
-from skip_registry.errors import count
-from skip_registry.findings.escaping import code, one_line
+from skip_registry.escaping import code, one_line
 from skip_registry.findings.report import Item, Report
-from skip_registry.verdict import Fallback, describe_usage
+from skip_registry.model.result import Fallback
+from skip_registry.verdict import describe_usage
+from skip_registry.wording import count
 
 TITLES = {
     "newly_passing": "Newly passing",

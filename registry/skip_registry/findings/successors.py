@@ -5,11 +5,11 @@ import re
 from collections.abc import Mapping
 from functools import cached_property
 
-from skip_registry.entries import Listing
-from skip_registry.identity import TestId
-from skip_registry.patterns import literal
+from skip_registry.model.entry import Listing
+from skip_registry.model.pattern import literal
+from skip_registry.model.selector import Selector
+from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
-from skip_registry.selectors import Selector
 
 _SIMILAR = 0.8
 #: Comparing names is slow, so a selector is compared with this many: those that share the most words with it.

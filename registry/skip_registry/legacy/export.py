@@ -5,15 +5,16 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from skip_registry.conditions import fixed
+from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.overlap import as_test, covers, may_overlap
 from skip_registry.decision import Decision, decide, decide_among
-from skip_registry.entries import Entry, Listing
-from skip_registry.findings.escaping import one_line
-from skip_registry.format.loader import Registry
-from skip_registry.identity import TestId
+from skip_registry.escaping import one_line
+from skip_registry.model.condition import fixed
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage, ListingKey, key_of
 from skip_registry.results.replay import own_facts
-from skip_registry.static import as_test, covers, guess, may_overlap
+from skip_registry.store.registry import Registry
 
 FORMATS = ("pytorch-json", "text")
 

@@ -6,18 +6,19 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from skip_registry.claims import Claim
-from skip_registry.conditions import Clause, both, merged
+from skip_registry.analysis.claim import Claim
 from skip_registry.edits.document import Data
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.filing import FILE_SIZE, Filing
 from skip_registry.edits.render import entry_data
-from skip_registry.entries import NO_REASON
-from skip_registry.errors import SkipperError, count, did_you_mean
-from skip_registry.findings.escaping import one_line
+from skip_registry.errors import SkipperError
+from skip_registry.escaping import one_line
 from skip_registry.legacy import python_lists, text_lists, torch_json
 from skip_registry.legacy.items import Found, Item, Note, Rejected
-from skip_registry.selectors import Selector
+from skip_registry.model.condition import Clause, both, merged
+from skip_registry.model.entry import NO_REASON
+from skip_registry.model.selector import Selector
+from skip_registry.wording import count, did_you_mean
 
 FORMATS = ("pytorch-json", "ascend-json", "text", "dynamo-dir", "waives", "python")
 #: A group with fewer tests than this shares a file with the other small ones.

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from skip_registry.claims import Claim
-from skip_registry.errors import decode, shown
-from skip_registry.location import read_limited
-from skip_registry.selectors import Selector
+from skip_registry.analysis.claim import Claim
+from skip_registry.errors import decode
+from skip_registry.model.selector import Selector
+from skip_registry.store.snapshot import read_limited
+from skip_registry.wording import shown
 
 
 class Item(NamedTuple):

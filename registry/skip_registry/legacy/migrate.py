@@ -8,17 +8,18 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from skip_registry.decorators.scanning import Found, scan
+from skip_registry.analysis.decorators.scanning import Found, scan
+from skip_registry.analysis.source import python_files
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.transaction import Change
-from skip_registry.errors import InvalidInput, Problem, SkipperError, count, shown
-from skip_registry.findings.escaping import one_line
-from skip_registry.identity import TestId
+from skip_registry.errors import InvalidInput, Problem, SkipperError
+from skip_registry.escaping import one_line
 from skip_registry.legacy.importing import TRIAGE, file_items
 from skip_registry.legacy.items import Item
 from skip_registry.legacy.stripping import strip
-from skip_registry.selectors import Selector
-from skip_registry.source import python_files
+from skip_registry.model.selector import Selector
+from skip_registry.model.test_id import TestId
+from skip_registry.wording import count, shown
 
 
 @dataclass

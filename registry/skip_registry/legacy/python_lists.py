@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from skip_registry.claims import MARK_PHASES, Claim, with_comment
-from skip_registry.conditions import Condition
+from skip_registry.analysis.claim import MARK_PHASES, Claim, with_comment
+from skip_registry.analysis.outline import last_name, parse
 from skip_registry.errors import InvalidInput, Problem
 from skip_registry.legacy.items import Found, Note, Rejected, files_in, item, read_text
-from skip_registry.outline import last_name, parse
-from skip_registry.patterns import literal
+from skip_registry.model.condition import Condition
+from skip_registry.model.pattern import literal
 
 _PATTERN_LISTS = {"skip_patterns": Claim(), "xfail_patterns": Claim("xfail", during=MARK_PHASES, strict=False)}
 _SEQUENCES = (ast.List, ast.Tuple, ast.Set)

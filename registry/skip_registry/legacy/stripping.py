@@ -7,7 +7,7 @@ from typing import Any
 
 import libcst as cst
 
-from skip_registry.outline import parse
+from skip_registry.analysis.outline import parse
 
 
 def strip(source: bytes, tree: ast.Module, nodes: Collection[ast.expr]) -> bytes:

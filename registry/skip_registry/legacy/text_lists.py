@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from skip_registry.claims import MARK_PHASES, Claim, with_comment
-from skip_registry.conditions import Condition
-from skip_registry.errors import SkipperError, shown
+from skip_registry.analysis.claim import MARK_PHASES, Claim, with_comment
+from skip_registry.errors import SkipperError
 from skip_registry.legacy.items import Found, Item, Note, Rejected, files_in, item, read_text
-from skip_registry.patterns import check_regex, literal
+from skip_registry.model.condition import Condition
+from skip_registry.model.pattern import check_regex, literal
+from skip_registry.wording import shown
 
 _SUFFIXES = (".txt", ".list")
 _BY_TARGET = "a platform became a target, so name it with --skipper-target"

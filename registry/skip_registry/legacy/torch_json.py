@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from skip_registry.claims import PLATFORMS, Claim, with_comment
-from skip_registry.conditions import Clause
+from skip_registry.analysis.claim import PLATFORMS, Claim, with_comment
 from skip_registry.errors import InvalidInput, Problem
 from skip_registry.legacy.items import Found, Item, Note, Rejected, files_in, item, read_text
-from skip_registry.patterns import literal
-from skip_registry.vocabulary import DEVICES
+from skip_registry.model.condition import Clause
+from skip_registry.model.fact import DEVICES
+from skip_registry.model.pattern import literal
 
 _OLD_ASCEND: Clause = {"chip": ["*Ascend910A*", "*Ascend910P*"]}
 _DEVICE_SUFFIX = re.compile(f"({'|'.join(sorted(DEVICES)).upper()})$")

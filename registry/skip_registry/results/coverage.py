@@ -4,18 +4,18 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cache, cached_property
 
-from skip_registry.conditions import fixed
+from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.source import Sources
 from skip_registry.decision import conditions_hold
-from skip_registry.entries import Listing
-from skip_registry.facts import declared_targets
-from skip_registry.format.loader import Registry
-from skip_registry.identity import TestId
-from skip_registry.patterns import glob
-from skip_registry.results.reader import Run
+from skip_registry.model.condition import fixed
+from skip_registry.model.entry import Listing
+from skip_registry.model.pattern import glob
+from skip_registry.model.selector import Selector
+from skip_registry.model.target import declared_targets
+from skip_registry.model.test_id import TestId
 from skip_registry.results.replay import declared_target, run_facts
-from skip_registry.selectors import Selector
-from skip_registry.source import Sources
-from skip_registry.static import guess
+from skip_registry.results.run import Run
+from skip_registry.store.registry import Registry
 
 #: Identifies a listing: its entry's number, whether it is under `except`, and its position.
 ListingKey = tuple[int, bool, int]

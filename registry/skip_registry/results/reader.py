@@ -1,45 +1,19 @@
 """Reads result files. A file that a crash cut short gives what it holds, and is marked unfinished."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
-from skip_registry.errors import InvalidInput, Problem, SkipperError, shown
-from skip_registry.identity import TestId
+from skip_registry.errors import InvalidInput, Problem, SkipperError
+from skip_registry.model.result import Result
+from skip_registry.results.run import Run
+from skip_registry.results.schema import Collection, End, Header
 from skip_registry.results.writer import RESULTS_VERSION, SUFFIX
-from skip_registry.verdict import Result
+from skip_registry.wording import shown
 
 MAX_LINE_LENGTH = 64 << 20
-
-
-class Header(msgspec.Struct):
-    version: int
-    id: str
-    registry: str = ""
-    digest: str = ""
-    commit: str | None = None
-    edits: str | None = None
-    facts: dict[str, str] = {}
-    packages: dict[str, str] = {}
-
-
-class Collection(msgspec.Struct):
-    """What pytest found. A long collection takes several lines."""
-
-    tests: list[str] = []
-    deselected: list[str] = []
-    origins: dict[str, tuple[str, ...]] = {}
-    #: The modules that were imported and searched for tests.
-    files: list[str] = []
-    #: The classes in those modules that node arguments kept pytest from opening.
-    closed: list[str] = []
-
-
-class End(msgspec.Struct):
-    finished: bool
 
 
 class _Record(msgspec.Struct, forbid_unknown_fields=True):
@@ -50,44 +24,6 @@ class _Record(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Versioned(msgspec.Struct):
     run: dict[str, object]
-
-
-@dataclass(eq=False)
-class Run:
-    file: str
-    header: Header
-    collection: Collection = field(default_factory=Collection)
-    results: list[Result] = field(default_factory=list)
-    finished: bool = False
-    cut_off: bool = False
-
-    @property
-    def target(self) -> str:
-        """The target's name or, for a run that named none, the facts that tell it from others."""
-        facts = self.header.facts
-        chosen = " ".join(f"{fact}={value}" for fact, value in facts.items() if fact not in ("os", "machine", "python"))
-        return facts.get("target") or chosen or "default"
-
-    @cached_property
-    def build(self) -> str:
-        """Equal for runs of one commit with the same uncommitted edits and the same packages."""
-        return repr((self.header.commit, self.header.edits, sorted(self.header.packages.items())))
-
-    @cached_property
-    def lost(self) -> list[str]:
-        """The tests that were selected and have no result."""
-        if self.finished:
-            return []
-        reported = {result.test for result in self.results}
-        return [test for test in self.collection.tests if test not in reported]
-
-    @cached_property
-    def fact_sets(self) -> list[dict[str, str | None]]:
-        """Each different set of facts that a result was recorded with."""
-        return list({id(result.facts): result.facts for result in self.results if result.facts}.values())
-
-    def identify(self, result: Result) -> TestId:
-        return TestId.parse(result.test, result.origin)
 
 
 def read_runs(paths: Iterable[Path]) -> list[Run]:

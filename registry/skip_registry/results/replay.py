@@ -3,14 +3,14 @@
 from collections.abc import Collection, Iterable, Mapping
 from typing import TypeVar
 
-from skip_registry.conditions import UNKNOWN, Facts, Unknown
 from skip_registry.decision import Decision, decide
-from skip_registry.entries import Manifest
-from skip_registry.facts import declared_targets
-from skip_registry.format.loader import Registry
-from skip_registry.results.reader import Run
-from skip_registry.verdict import Result
-from skip_registry.vocabulary import DEFAULTS
+from skip_registry.model.condition import UNKNOWN, Facts, Unknown
+from skip_registry.model.fact import DEFAULTS
+from skip_registry.model.manifest import Manifest
+from skip_registry.model.result import Result
+from skip_registry.model.target import declared_targets
+from skip_registry.results.run import Run
+from skip_registry.store.registry import Registry
 
 V = TypeVar("V")
 

@@ -9,7 +9,7 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from skip_registry.verdict import Result
+from skip_registry.model.result import Result
 
 RESULTS_VERSION = 1
 SUFFIX = ".jsonl"

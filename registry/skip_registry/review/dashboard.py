@@ -9,13 +9,13 @@ from typing import Any
 
 import jinja2
 
-from skip_registry.conditions import fixed
 from skip_registry.decision import conditions_hold
-from skip_registry.entries import Entry, Listing
 from skip_registry.findings.explain import action_in_words, conditions_in_words
 from skip_registry.findings.report import Report
-from skip_registry.format.loader import Registry
+from skip_registry.model.condition import fixed
+from skip_registry.model.entry import Entry, Listing
 from skip_registry.review.history import Counts, Timeline
+from skip_registry.store.registry import Registry
 
 _AGES = ((30, "under a month"), (182, "1 to 6 months"), (365, "6 to 12 months"), (730, "1 to 2 years"))
 _WIDTH, _HEIGHT = 1000, 200

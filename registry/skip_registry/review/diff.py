@@ -6,14 +6,15 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice, product
 from typing import NamedTuple
 
-from skip_registry.conditions import fixed, is_version, specifiers
+from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.overlap import ANY, as_test, covers
 from skip_registry.decision import Decision, decide_among
-from skip_registry.entries import Entry, Listing
-from skip_registry.facts import declared_targets
-from skip_registry.format.loader import Registry
-from skip_registry.identity import TestId
+from skip_registry.model.condition import fixed, is_version, specifiers
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.target import declared_targets
+from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
-from skip_registry.static import ANY, as_test, covers, guess
+from skip_registry.store.registry import Registry
 
 KINDS = (
     "newly disabled",

@@ -3,10 +3,10 @@
 import json
 from itertools import groupby
 
-from skip_registry.errors import count
-from skip_registry.findings.escaping import code, one_line
+from skip_registry.escaping import code, one_line
 from skip_registry.findings.report_text import COMMENT_LIMIT, within
 from skip_registry.review.diff import Change
+from skip_registry.wording import count
 
 _NOTHING = "No decision changes."
 _MOST_SECTIONS = 60

@@ -4,15 +4,16 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from skip_registry.discovery import MANIFEST
-from skip_registry.entries import Listing
+from skip_registry.analysis.overlap import inside
 from skip_registry.errors import InvalidInput
 from skip_registry.findings.explain import action_in_words, conditions_in_words
-from skip_registry.format.loader import Registry, load
-from skip_registry.identity import TestId
-from skip_registry.repository import Repository, Revision
-from skip_registry.selectors import Selector
-from skip_registry.static import inside
+from skip_registry.model.entry import Listing
+from skip_registry.model.selector import Selector
+from skip_registry.model.test_id import TestId
+from skip_registry.store.discovery import MANIFEST
+from skip_registry.store.loader import load
+from skip_registry.store.registry import Registry
+from skip_registry.store.repository import Repository, Revision
 
 
 class Counts(NamedTuple):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 
-from skip_registry.findings.escaping import one_line
+from skip_registry.escaping import one_line
 from skip_registry.review.history import Counts, Event
 
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from skip_registry.conditions import evaluate, fixed
+from skip_registry.analysis.implication import choices, compatible, situations
+from skip_registry.analysis.source import Sources
 from skip_registry.decision import Decision, conditions_hold, decide
-from skip_registry.entries import Entry, Listing
-from skip_registry.facts import declared_targets
-from skip_registry.format.loader import Registry
-from skip_registry.identity import TestId
+from skip_registry.model.condition import evaluate, fixed
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.fact import DEFAULTS
+from skip_registry.model.result import Result
+from skip_registry.model.selector import Selector
+from skip_registry.model.target import declared_targets
+from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
-from skip_registry.results.reader import Run
 from skip_registry.results.replay import declared_target, only, recorded_facts
-from skip_registry.selectors import Selector
-from skip_registry.source import Sources
-from skip_registry.static import choices, compatible, situations
-from skip_registry.verdict import Result
-from skip_registry.vocabulary import DEFAULTS
+from skip_registry.results.run import Run
+from skip_registry.store.registry import Registry
 
 #: The facts of one place where a test may run. None is for a fact that isn't set, and one that is missing is unknown.
 Place = Mapping[str, str | None]

@@ -3,10 +3,13 @@
 from typing import NamedTuple
 
 from skip_registry.edits.update.evidence import Cell
-from skip_registry.edits.update.signatures import Signature, sign
-from skip_registry.entries import Entry, Policy
-from skip_registry.results.reader import Run
-from skip_registry.verdict import FAILING, Failure, Result, fell_back, judge
+from skip_registry.model.entry import Entry
+from skip_registry.model.failure import Failure
+from skip_registry.model.manifest import Policy
+from skip_registry.model.result import FAILING, Result
+from skip_registry.results.run import Run
+from skip_registry.signatures.learning import Signature, sign
+from skip_registry.verdict import fell_back, judge
 
 #: Signs an entry for a pass that the policy counts as a failure. No exception has this name, so it hides none.
 FALLBACK = Failure("call", ("BackendFallback",), "")

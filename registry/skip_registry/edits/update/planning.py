@@ -13,10 +13,10 @@ from skip_registry.edits.render import condition_data, entry_data
 from skip_registry.edits.update.evidence import Cell, Evidence, Place
 from skip_registry.edits.update.fates import FALLBACK, KEEP, REMOVE, Fate, Tally
 from skip_registry.edits.update.separating import Scope, narrow
-from skip_registry.edits.update.signatures import Signature, reason_for, sign
-from skip_registry.entries import NO_REASON, Entry, Listing
-from skip_registry.format.values import selector_data
-from skip_registry.selectors import Selector
+from skip_registry.model.entry import NO_REASON, Entry, Listing
+from skip_registry.model.selector import Selector
+from skip_registry.signatures.learning import Signature, reason_for, sign
+from skip_registry.store.values import selector_data
 
 #: Up to so many `except` lines are a smaller edit than an entry of its own for the selector.
 _MOST_EXCEPTIONS = 6

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 from typing import NamedTuple
 
-from skip_registry.conditions import Clause, Condition, accepts, both, evaluate, fixed, merged
 from skip_registry.edits.update.evidence import Place
+from skip_registry.model.condition import Clause, Condition, accepts, both, evaluate, fixed, merged
 
 #: The facts that explain a result best come first. The project's own axes follow `accelerator`.
 _FIRST = ("device", "backend", "accelerator")

@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from skip_registry.analysis.source import Sources
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.update.evidence import Evidence
 from skip_registry.edits.update.planning import Planner
-from skip_registry.errors import SkipperError, count
-from skip_registry.findings.escaping import one_line
+from skip_registry.errors import SkipperError
+from skip_registry.escaping import one_line
 from skip_registry.findings.successors import Successors
-from skip_registry.format.loader import Registry, load
 from skip_registry.results.coverage import Coverage
-from skip_registry.results.reader import Run
-from skip_registry.source import Sources
+from skip_registry.results.run import Run
+from skip_registry.store.loader import load
+from skip_registry.store.registry import Registry
+from skip_registry.wording import count
 
 _MOST_ROUNDS = 4
 _SHOWN = 20
@@ -60,7 +62,7 @@ def _settle_unmatched(registry: Registry, runs: list[Run], notes: dict[str, list
 
 
 def _renames(registry: Registry) -> dict[str, str]:
-    from skip_registry.repository import Repository
+    from skip_registry.store.repository import Repository
 
     try:
         return Repository(registry.root).renames(registry.root)

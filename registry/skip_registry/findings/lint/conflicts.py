@@ -3,11 +3,13 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from skip_registry.entries import Entry, Listing
-from skip_registry.facts import declared_targets
+from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.implication import implies
+from skip_registry.analysis.overlap import as_test, covers, may_overlap
 from skip_registry.findings.lint.core import Context, Finding
-from skip_registry.identity import TestId
-from skip_registry.static import as_test, covers, guess, implies, may_overlap
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.target import declared_targets
+from skip_registry.model.test_id import TestId
 
 
 def conflicts(context: Context) -> Iterator[Finding]:

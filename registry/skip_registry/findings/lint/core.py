@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from skip_registry.entries import Entry, Listing
-from skip_registry.format.loader import Registry
-from skip_registry.identity import TestId
-from skip_registry.outline import Outline
+from skip_registry.analysis.outline import Outline
+from skip_registry.analysis.source import Sources
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage, ListingKey, key_of
-from skip_registry.source import Sources
+from skip_registry.store.registry import Registry
 
 #: The severity of each rule. Only an error fails lint.
 RULES = {

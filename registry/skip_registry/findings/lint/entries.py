@@ -3,13 +3,13 @@
 import re
 from collections.abc import Iterator
 
-from skip_registry.conditions import evaluate, fixed
-from skip_registry.entries import Entry
-from skip_registry.facts import declared_targets
+from skip_registry.analysis.implication import compatible, situations
 from skip_registry.findings.explain import conditions_in_words
 from skip_registry.findings.lint.core import Context, Finding
-from skip_registry.format.reader import line_of
-from skip_registry.static import compatible, situations
+from skip_registry.model.condition import evaluate, fixed
+from skip_registry.model.entry import Entry
+from skip_registry.model.target import declared_targets
+from skip_registry.store.yaml_reader import line_of
 
 _EMPTY_WORDS = frozenset(
     "skip skips skipped skipping xfail disable disabled now for todo to do fixme fix me tbd wip xxx temp tmp"

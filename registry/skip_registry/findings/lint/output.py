@@ -4,9 +4,9 @@ import json
 from collections import Counter
 from urllib.parse import quote
 
-from skip_registry.errors import count
-from skip_registry.findings.escaping import one_line
+from skip_registry.escaping import one_line
 from skip_registry.findings.lint.core import RULES, Finding
+from skip_registry.wording import count
 
 _MOST_ADVICE = 10
 

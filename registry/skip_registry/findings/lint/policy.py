@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator
 
-from skip_registry.decorators.scanning import scan
-from skip_registry.discovery import MANIFEST
-from skip_registry.entries import Listing
-from skip_registry.errors import shown
+from skip_registry.analysis.decorators.scanning import scan
+from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.implication import implies
+from skip_registry.analysis.overlap import as_test, covers
 from skip_registry.findings.lint.core import RULES, Context, Finding
-from skip_registry.format.loader import Registry
-from skip_registry.format.reader import line_of
-from skip_registry.static import as_test, covers, guess, implies
+from skip_registry.model.entry import Listing
+from skip_registry.store.discovery import MANIFEST
+from skip_registry.store.registry import Registry
+from skip_registry.store.yaml_reader import line_of
+from skip_registry.wording import shown
 
 
 def policy(context: Context) -> Iterator[Finding]:

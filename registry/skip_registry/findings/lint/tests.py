@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from skip_registry.entries import Listing
-from skip_registry.errors import count
 from skip_registry.findings.lint.core import Context, Finding
 from skip_registry.findings.successors import Successors
+from skip_registry.model.entry import Listing
+from skip_registry.wording import count
 
 BROAD = 20
 _SPEAKS_OF_MANY = re.compile(r"(?i)\b(all|any|every|each|whole|entire|module|file|folder|suite|class)\b")

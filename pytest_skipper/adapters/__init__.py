@@ -1,1 +1,0 @@
-"""All that Skipper knows about the private workings of torch and Hypothesis."""

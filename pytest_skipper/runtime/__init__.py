@@ -1,0 +1,1 @@
+"""What any test runner needs in order to apply a registry. Nothing here imports pytest."""

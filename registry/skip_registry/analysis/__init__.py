@@ -1,0 +1,1 @@
+"""What can be told about selectors, conditions and the tests' source without a run."""

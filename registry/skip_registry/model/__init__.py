@@ -1,0 +1,1 @@
+"""The plain values that the rest is built from. Nothing here reads a file."""

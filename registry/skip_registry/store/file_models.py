@@ -1,0 +1,236 @@
+"""Format version 1, as pydantic models. Validation takes the project's Vocabulary as its context."""
+
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    PlainValidator,
+    StringConstraints,
+    ValidationError,
+    ValidationInfo,
+    WithJsonSchema,
+    model_validator,
+)
+from pydantic_core import InitErrorDetails
+
+from skip_registry.model.condition import Clause, is_version
+from skip_registry.model.fact import BUILT_IN, FAMILIES
+from skip_registry.model.selector import Selector
+from skip_registry.model.vocabulary import Vocabulary
+from skip_registry.store import values
+from skip_registry.store.values import Date, ExceptionName, Regex, Text, Version, as_list, lower_case, one_or_many
+
+AnyCase = BeforeValidator(lower_case)
+
+
+def _clause(raw: Any, info: ValidationInfo) -> Clause:
+    """Flatten and check one mapping of facts. Which keys exist depends on the manifest, so no model can list them."""
+    if not isinstance(raw, dict) or not raw:
+        raise ValueError("a condition maps facts to values.\nWrite it like {device: cuda}.")
+    vocabulary: Vocabulary = info.context or Vocabulary({})
+    clause: Clause = {}
+    errors: list[InitErrorDetails] = []
+
+    def attempt(path: tuple[str | int, ...], check: Any, *arguments: Any) -> Any:
+        try:
+            return check(*arguments)
+        except ValueError as error:
+            errors.append({"type": "value_error", "loc": path, "input": "", "ctx": {"error": error}})
+            return None
+
+    def check_value(fact: str, value: Any) -> str:
+        if not isinstance(value, str) or not value.strip():
+            raise ValueError(f"{fact} needs a value, or a list of values.\nGive it one, and quote this if it has one.")
+        return vocabulary.check(fact, value.strip())
+
+    def members(key: str, value: Any) -> list[tuple[tuple[str, ...], Any]]:
+        if key.startswith("has."):
+            raise ValueError(f"unknown fact {key!r}.\nWrite has: {key[4:]}, under when or under unless.")
+        if key not in FAMILIES:
+            return [((key,), value)]
+        if not isinstance(value, dict) or not value:
+            raise ValueError(f"{key} maps names to values.\nWrite it like {key}: {{name: value}}.")
+        return [((key, name), member) for name, member in value.items()]
+
+    for key, value in raw.items():
+        for path, wanted in attempt((key,), members, key, value) or ():
+            if fact := attempt(path, vocabulary.check_fact, ".".join(path)):
+                items = as_list(wanted) or [None]
+                clause[fact] = [attempt((*path, i), check_value, fact, item) for i, item in enumerate(items)]
+    if errors:
+        raise ValidationError.from_exception_data("condition", errors)
+    return clause
+
+
+def _target(clause: Clause) -> dict[str, str]:
+    facts = {f"has.{name}": "true" for name in clause.pop("has", ())}
+    for fact, (value, *others) in clause.items():
+        if others or (is_version(fact) and not value[0].isdigit()):
+            raise ValueError(f"a target has one {fact}, not a choice.\nDeclare a target for each.")
+        facts[fact] = value
+    return facts
+
+
+def _clause_schema() -> dict[str, Any]:
+    def facts(known: frozenset[str] | None) -> dict[str, Any]:
+        value: dict[str, Any] = {"type": ["string", "number", "boolean"]}
+        if known:  # Editors offer the built-in values, and a manifest may declare more.
+            value = {"anyOf": [{"enum": sorted(known)}, {"type": "string"}]}
+        return {"anyOf": [value, {"type": "array", "items": value, "minItems": 1}]}
+
+    properties = {fact: facts(known) for fact, known in BUILT_IN.items()}
+    properties |= {family: {"type": "object", "additionalProperties": facts(None)} for family in FAMILIES}
+    return {"type": "object", "minProperties": 1, "properties": properties, "additionalProperties": facts(None)}
+
+
+_SELECTOR_SCHEMA = {
+    "anyOf": [
+        {"type": "string", "minLength": 1},
+        {
+            "type": "object",
+            "properties": {"test": {"type": "string"}, "params_regex": {"type": "string"}},
+            "required": ["test", "params_regex"],
+            "additionalProperties": False,
+        },
+    ]
+}
+
+if TYPE_CHECKING:
+    Conditions = list[Clause]
+    Target = dict[str, str]
+    Selectors = list[Selector]
+    Texts = list[str]
+    ExceptionNames = list[str]
+    Phases = list[str]
+    Required = list[str]
+else:
+    OneClause = Annotated[Any, PlainValidator(_clause), WithJsonSchema(_clause_schema())]
+    Conditions = one_or_many(OneClause)
+    Target = Annotated[OneClause, AfterValidator(_target)]
+    Selectors = one_or_many(Annotated[Any, PlainValidator(values.parse_selector), WithJsonSchema(_SELECTOR_SCHEMA)])
+    Texts = one_or_many(Text)
+    ExceptionNames = one_or_many(ExceptionName)
+    Phases = one_or_many(Annotated[Literal["call", "setup", "teardown", "import"], AnyCase])
+    Required = one_or_many(Annotated[Literal["issue", "owner", "expires", "signature"], AnyCase])
+
+Action = Annotated[Literal["xfail", "skip"], AnyCase]
+Cause = Annotated[Literal["crash", "hang", "slow", "unsupported", "untriaged"], AnyCase]
+Issue = Annotated[Text, WithJsonSchema({"type": ["string", "integer"]})]
+
+
+def optional(description: str, **options: Any) -> Any:
+    """A key that may be left out, but not left empty."""
+
+    def drop_default(schema: dict[str, Any]) -> None:
+        del schema["default"]
+
+    return Field(None, description=description, json_schema_extra=drop_default, **options)
+
+
+class Model(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+
+class EntryModel(Model):
+    """Tests that share one known failure."""
+
+    tests: Selectors = Field(description="One selector or a list.")
+    except_: Selectors = optional("Selectors that this entry leaves out.", alias="except")
+    action: Action = "xfail"
+    reason: Text = Field(description="What is wrong.")
+    cause: Cause = optional("Why a skipped test can't simply be run.")
+    strict: bool = Field(default=True, description="False for a flaky test, whose pass doesn't fail the run.")
+    raises: ExceptionNames = optional("Names of the expected exceptions. Base classes count.")
+    match: Regex = optional("A regular expression that is searched in the exception's message.")
+    during: Phases = optional("Where the failure is expected. The default is call.")
+    when: Conditions = optional("The entry applies only where this holds.")
+    unless: Conditions = optional("The entry doesn't apply where this holds.")
+    issue: Issue = optional("Where the fix is tracked.")
+    owner: Text = optional("Who will fix it.")
+    expires: Date = optional("After this day lint fails. The entry still applies.")
+    naming: Annotated[Literal["pytest", "pytorch", "keyword"], AnyCase] = Field(
+        default="pytest", description="Match names as PyTorch's disabled-test list does, or as pytest's -k does."
+    )
+
+    @model_validator(mode="after")
+    def _keys_suit_the_action(self) -> "EntryModel":
+        if self.action == "skip":
+            if self.cause is None:
+                raise ValueError(
+                    "a skip needs a cause: crash, hang, slow, unsupported or untriaged.\n"
+                    "If the test can be run, drop `action: skip`, so that a fix is noticed."
+                )
+            if self.raises or self.match or not self.strict:
+                raise ValueError("a skip never runs, so raises, match and strict mean nothing.\nRemove them.")
+        elif self.cause not in (None, "untriaged"):
+            raise ValueError(f"only a skip can have the cause {self.cause}.\nAdd `action: skip`, or remove the cause.")
+        return self
+
+
+class FileModel(Model):
+    """A file of entries in a Skipper registry."""
+
+    version: Version
+    when: Conditions = optional("ANDed with every entry's own conditions.")
+    owner: Text = optional("The default owner of this file's entries.")
+    entries: list[EntryModel]
+
+
+class AxisModel(Model):
+    """A fact of the project's own, or more values for a built-in one."""
+
+    values: Texts = optional("The values that it takes. Without them it takes any.")
+    param: Text = optional("The test parameter that holds it, with any attributes: test_runner.name.")
+
+
+class PolicyModel(Model):
+    """The project's rules for entries, fallback and evidence."""
+
+    require: Required = optional("What every triaged entry must have.")
+    max_skips: Annotated[int, Field(ge=0)] = optional("The most selectors that triaged skips may list.")
+    forbid_decorators: bool = Field(
+        default=False, description="Lint refuses known-bug decorators in the tests' source."
+    )
+    fallback: Annotated[Literal["report", "fail"], AnyCase] = Field(
+        default="report", description="What happens to an unlisted test that passes but fell back from its backend."
+    )
+    accept_partial: Texts = optional("Ops that may fall back while the backend runs the rest, or `all`.")
+    strict_passes: int = Field(default=1, ge=1, description="Passes that remove a strict xfail.")
+    skip_passes: int = Field(default=3, ge=1, description="Passes that remove a skip.")
+    flaky_passes: int = Field(default=10, ge=1, description="Passes that remove a non-strict xfail.")
+    min_examples: int = Field(default=100, ge=1, description="The fewest Hypothesis examples in a pass that counts.")
+
+
+class DecoratorModel(Model):
+    """What one of the project's own decorators means, for `skipper migrate`."""
+
+    action: Action = "skip"
+    when: Conditions = optional("Where the decorator takes effect.")
+    unless: Conditions = optional("Where it doesn't.")
+
+
+AxisName = Annotated[str, StringConstraints(pattern=r"^[a-z][a-z0-9_]*$")]
+
+
+class ManifestModel(Model):
+    """The manifest of a Skipper registry."""
+
+    version: Version
+    root: Text = optional("The folder that selectors' paths start from, relative to this file. The default is `..`.")
+    package: Annotated[Text, Field(pattern=r"^\w+(\.\w+)*$")] = optional("An installed package that is the root.")
+    axes: dict[AxisName, AxisModel] = {}
+    targets: dict[str, Target] = Field(default={}, description="What CI runs on, as facts.")
+    policy: PolicyModel = Field(default_factory=PolicyModel)
+    decorators: dict[str, DecoratorModel] = {}
+
+    @model_validator(mode="after")
+    def _is_coherent(self) -> "ManifestModel":
+        if self.root and self.package:
+            raise ValueError("root and package both say where the tests are.\nKeep one of them.")
+        if taken := self.axes.keys() & {*FAMILIES, "python", "target"}:
+            raise ValueError(f"{min(taken)} can't be declared as an axis.\nChoose another name.")
+        return self

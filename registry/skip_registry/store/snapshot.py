@@ -1,0 +1,109 @@
+"""Where a registry is, and a consistent snapshot of its files."""
+
+import hashlib
+import json
+import os
+from importlib.util import find_spec
+from pathlib import Path
+
+from skip_registry.errors import InvalidInput, Problem, SkipperError
+from skip_registry.model.manifest import Manifest
+from skip_registry.store.discovery import MANIFEST, has_manifest
+from skip_registry.wording import shown
+
+JOURNAL = ".skipper-journal"
+MAX_FILE_BYTES = 128 << 20
+
+#: The content of each registry file, by its path within the folder.
+Snapshot = dict[str, bytes]
+
+
+def is_registry_file(name: str) -> bool:
+    """Whether a path within the folder belongs to the registry. Hidden files and folders don't."""
+    return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".") and "/." not in name
+
+
+def staged(path: Path) -> Path:
+    """Where an edit keeps a file's next content until all of its files are ready."""
+    path = path.resolve()
+    return path.with_name(f".{path.name}.skipper-new")
+
+
+def journalled(folder: Path) -> dict[str, str | None]:
+    """The files of an edit that is decided but not finished, each with the digest of the content it replaces."""
+    try:
+        return dict(json.loads((folder / JOURNAL).read_bytes()))
+    except (FileNotFoundError, NotADirectoryError):
+        return {}
+    except (ValueError, TypeError):
+        raise SkipperError(f"{shown(folder / JOURNAL)} is damaged. Delete it, and check the last edit.") from None
+
+
+def checksum(path: Path) -> str | None:
+    return hashlib.sha256(path.read_bytes()).hexdigest() if path.exists() else None
+
+
+def read_snapshot(folder: Path) -> Snapshot:
+    """The registry's files, from before an edit or after it but never from halfway.
+
+    Without a manifest there is no registry, and whatever else the folder holds is left alone.
+    """
+    if not has_manifest(folder) and MANIFEST not in journalled(folder):
+        return {}
+    while True:
+        # An edit makes and removes its journal in the folder, which changes the folder's time.
+        before = folder.stat().st_mtime_ns, journalled(folder)
+        pending = {name for name, replaced in before[1].items() if checksum(folder / name) == replaced}
+        names = sorted(name for name in {*_walk(folder), *pending} if is_registry_file(name))
+        try:
+            snapshot = {
+                name: read_limited(staged(folder / name) if name in pending else folder / name) for name in names
+            }
+        except FileNotFoundError:
+            if not pending or all(checksum(folder / name) == before[1][name] for name in pending):
+                raise
+            continue
+        if before == (folder.stat().st_mtime_ns, journalled(folder)):
+            return snapshot
+
+
+def _walk(folder: Path) -> list[str]:
+    def refuse(error: OSError) -> None:
+        raise error
+
+    names, seen = [], set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := os.path.realpath(parent)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        prefix = Path(parent).relative_to(folder).as_posix()
+        names += files if prefix == "." else [f"{prefix}/{name}" for name in files]
+    return names
+
+
+def read_limited(path: Path) -> bytes:
+    if path.stat().st_size > MAX_FILE_BYTES:
+        raise InvalidInput([Problem(shown(path), 1, f"the file is over {MAX_FILE_BYTES >> 20} MiB.\nSplit it.")])
+    return path.read_bytes()
+
+
+def digest(snapshot: Snapshot) -> str:
+    hasher = hashlib.sha256()
+    for name, content in snapshot.items():
+        hasher.update(b"%a %d\n" % (name, len(content)))
+        hasher.update(content)
+    return hasher.hexdigest()
+
+
+def find_root(folder: Path, manifest: Manifest) -> Path:
+    """The folder that selectors' paths start from. A package is located without being imported."""
+    if manifest.package is None:
+        return Path(os.path.normpath(folder / manifest.root)).resolve()
+    top, *inner = manifest.package.split(".")
+    spec = find_spec(top)
+    for location in (spec and spec.submodule_search_locations) or ():
+        if (root := Path(location, *inner)).is_dir():
+            return root.resolve()
+    raise SkipperError(f"{shown(folder / MANIFEST)}: the package {manifest.package!r} is not installed.")

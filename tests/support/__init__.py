@@ -1,0 +1,5 @@
+"""What several test modules share."""
+
+import pytest
+
+pytest.register_assert_rewrite("support.project")
