@@ -12,6 +12,7 @@ from pytest_skipper.cli.pytest_settings import pytest_settings
 from pytest_skipper.cli.result_files import last_run, read_results
 from skip_registry.errors import SkipperError
 from skip_registry.memory import without_gc
+from skip_registry.model.fact import FactValue
 from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest, nearest
 from skip_registry.wording import shown
 
@@ -92,7 +93,7 @@ def parse_test(text: str, root: Path) -> Selector:
         raise SkipperError(str(error).replace("\n", "\n  ")) from None
 
 
-def identify(registry: Registry, selector: Selector) -> tuple[TestId, dict[str, str | None]]:
+def identify(registry: Registry, selector: Selector) -> tuple[TestId, dict[str, FactValue | None]]:
     """The test that a selector names and its own facts: from the last run if it was there, else from its name."""
     from skip_registry.analysis.generated_names import guess
     from skip_registry.analysis.overlap import as_test
@@ -111,7 +112,7 @@ def identify(registry: Registry, selector: Selector) -> tuple[TestId, dict[str, 
 
 def chosen_facts(
     registry: Registry, target: str | None, settings: list[str] | None, unset: list[str] | None
-) -> dict[str, str | None]:
+) -> dict[str, FactValue | None]:
     from skip_registry.model.target import target_facts
 
     return {**target_facts(registry.manifest, target, settings or ()), **dict.fromkeys(unset or ())}

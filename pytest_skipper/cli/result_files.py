@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 
 def last_run(folder: Path) -> list[Path]:
     """The files of the last run, from pytest's cache."""
-    from skip_registry.results.writer import LAST_RUN, SUFFIX, batch_of
+    from skip_registry.results.schema import SUFFIX
+    from skip_registry.results.writer import LAST_RUN, batch_of
 
     cwd = Path.cwd()
     caches = [pytest_settings().cache, *(top / ".pytest_cache" for top in (cwd, *cwd.parents, folder.parent))]

@@ -11,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from pytest_skipper.probes import BackendUsage
+from skip_registry.model.fact import FactValue, each_value
 
 # With PYTORCH_DEBUG_XPU_FALLBACK=1, XPU's text runs straight on from the op's name, with no closing quote.
 _NAMED = r"(?s).*The operator '([\w:.]+?)(?:'.*?| ?)on the (NPU|XPU|MPS) backend and will fall back to run on the CPU"
@@ -21,7 +22,7 @@ _warned: dict[str, tuple[str, str]] = {}
 
 
 @contextmanager
-def watch(op_under_test: str | None, usage: BackendUsage) -> Iterator[None]:
+def watch(op_under_test: FactValue | None, usage: BackendUsage) -> Iterator[None]:
     def report(op: str, device: str) -> None:
         usage.ran()
         usage.fell_back(op, f"ran on the CPU instead of the {device}")
@@ -37,7 +38,7 @@ def watch(op_under_test: str | None, usage: BackendUsage) -> Iterator[None]:
         show(warning)
 
     def recall() -> None:
-        for name in (op_under_test or "").split(","):
+        for name in each_value(op_under_test):
             for spelling in (name.replace(".", "_"), name.rpartition(".")[2]):
                 if spelling in _warned:
                     report(*_warned[spelling])

@@ -109,7 +109,7 @@ class Attempt:
         case = self.case
         result = Result(case.id, outcome or self.outcome, "passed", case.facts, tuple(case.test.origin))
         if case.decision.applied:
-            result.entries = tuple([it.place for it in case.decision.deciding])
+            result.entries = tuple([it.location for it in case.decision.deciding])
         if self.usage:
             result.usage, result.fallbacks = self.usage.summary()
         result.examples, result.failures = self.examples, tuple(self.failures)
@@ -133,6 +133,8 @@ class Attempt:
     def _cut(self, failure: Failure) -> Failure:
         if len(failure.message) <= MAX_MESSAGE:
             return failure
-        expressions = {listing.entry.match for listing in self.case.decision.applied if listing.entry.match}
+        expressions = {
+            listing.entry.signature.match for listing in self.case.decision.applied if listing.entry.signature.match
+        }
         matched = sorted(expression for expression in expressions if search(expression, failure.message))
         return failure._replace(message=failure.message[:MAX_MESSAGE], matched=matched)

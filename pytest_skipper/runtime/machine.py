@@ -10,32 +10,31 @@ from pathlib import Path
 import pytest
 
 from pytest_skipper.compat import torch_devices
-from skip_registry.model.fact import canonical
-
-#: These cost nothing to find, and every run records them.
-BASIC_FACTS = ("os", "machine", "python")
+from skip_registry.model.fact import FactValue, canonical, fact_value
 
 
 class Machine:
-    def __init__(self, config: pytest.Config, fixed: Mapping[str, str]) -> None:
+    def __init__(self, config: pytest.Config, fixed: Mapping[str, FactValue]) -> None:
         self._config = config
-        self._facts: dict[str, str | None] = dict(fixed)
+        self._facts: dict[str, FactValue | None] = dict(fixed)
         self._capabilities: dict[tuple[str, str], str] = {}
 
-    def fact(self, name: str) -> str | None:
+    def fact(self, name: str) -> FactValue | None:
         if name not in self._facts:
             self._facts[name] = self.find(name)
         return self._facts[name]
 
-    def find(self, name: str) -> str | None:
+    def find(self, name: str) -> FactValue | None:
         """A fact, without keeping the answer: a conftest.py that isn't loaded yet may give another."""
         if name in self._facts:
             return self._facts[name]
         value = self._config.hook.pytest_skipper_fact(config=self._config, name=name)
-        value = self._detect(name) if value is None else str(value)
-        return value and canonical(name, value)
+        if value is None:
+            value = self._detect(name)
+        several = value if isinstance(value, list | tuple) else [] if value is None else [value]
+        return fact_value(canonical(name, str(one)) for one in several)
 
-    def has(self, capability: str, device: str) -> str | None:
+    def has(self, capability: str, device: str) -> FactValue | None:
         if f"has.{capability}" in self._facts:
             return self._facts[f"has.{capability}"]
         if (capability, device) not in self._capabilities:
@@ -47,7 +46,7 @@ class Machine:
             self._capabilities[capability, device] = "true" if present else "false"
         return self._capabilities[capability, device]
 
-    def _detect(self, name: str) -> str | None:
+    def _detect(self, name: str) -> FactValue | None:
         family, _, member = name.partition(".")
         match family:
             case "os":

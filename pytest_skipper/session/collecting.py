@@ -18,7 +18,7 @@ from pytest_skipper.session.judging import CASE, WITHHELD, Judging, is_withheld,
 from pytest_skipper.session.suite import Case, Suite
 from skip_registry.errors import SkipperError
 from skip_registry.memory import without_gc
-from skip_registry.results.writer import encode
+from skip_registry.results.schema import Collection, encode
 
 if TYPE_CHECKING:
     from pytest_skipper.session.activation import Activation
@@ -200,5 +200,5 @@ def _lines(parts: dict[str, list[Any]]) -> Generator[bytes, None, None]:
         tests = iter(parts[kind])
         while chunk := list(islice(tests, _TESTS_PER_LINE)):
             origins = {test: origin for test, origin in chunk if origin}
-            yield encode({"collection": {kind: [test for test, _ in chunk], "origins": origins}})
-    yield encode({"collection": {"files": parts["files"], "closed": parts["closed"]}})
+            yield encode(Collection(**{kind: [test for test, _ in chunk]}, origins=origins))
+    yield encode(Collection(files=parts["files"], closed=parts["closed"]))

@@ -17,8 +17,9 @@ from pytest_skipper.runtime.attempt import Attempt
 from pytest_skipper.runtime.failures import Examined
 from pytest_skipper.session.imports import FatalImport, ImportItem
 from pytest_skipper.session.suite import Case
+from skip_registry.model.fact import show_value
 from skip_registry.model.result import Outcome
-from skip_registry.results.writer import encode, result_record
+from skip_registry.results.schema import encode
 
 if TYPE_CHECKING:
     from pytest_skipper.session.activation import Activation
@@ -47,7 +48,7 @@ def is_withheld(case: Case) -> bool:
 def message(attempt: Attempt, outcome: Outcome | None = None) -> Message:
     result = attempt.result(outcome)
     usage = result.outcome == "passed" and result.usage and (result.usage, [*map(str, result.fallbacks)])
-    return attempt.case.suite.key, encode(result_record(result)), result.verdict, usage
+    return attempt.case.suite.key, encode(result), result.verdict, usage
 
 
 class Judging:
@@ -106,7 +107,9 @@ class Judging:
             pytest_internals.disarm_expected_failure(item)
             if item.cls:
                 dtype = case.params.get("dtype")
-                attempt.inverted = torch_tests.expects_failure(item.cls, item.originalname, case.fact("device"), dtype)
+                attempt.inverted = torch_tests.expects_failure(
+                    item.cls, item.originalname, show_value(case.fact("device")), dtype
+                )
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> ReportWrapper:

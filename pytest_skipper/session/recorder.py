@@ -13,7 +13,8 @@ import pytest
 from pytest_skipper.runtime.summary import Summary
 from pytest_skipper.session.suite import cache_folder
 from pytest_skipper.settings import Settings
-from skip_registry.results.writer import LAST_RUN, Writer, drop_earlier, encode, new_id
+from skip_registry.results.schema import RESULTS_VERSION, End, Header, encode
+from skip_registry.results.writer import LAST_RUN, Writer, drop_earlier, new_id
 
 
 class Activity(NamedTuple):
@@ -75,9 +76,9 @@ class Recorder:
             folders.append(cache / LAST_RUN)
             drop_earlier(cache / LAST_RUN, self.batch)
         try:
-            self.writers[key] = Writer(folders, self.batch, header)
+            self.writers[key] = Writer(folders, self.batch, Header(RESULTS_VERSION, id="", **header))
         except OSError as error:
-            self.writers[key] = Writer([], self.batch, header)
+            self.writers[key] = Writer([], self.batch, Header(RESULTS_VERSION, id="", **header))
             self.summary.write_error = error
 
     def _write(self, key: str, line: bytes) -> None:
@@ -93,7 +94,7 @@ class Recorder:
             record = json.loads(activity.line) | {"outcome": outcome, "failures": [("call", (), why)]}
             if outcome == "unconfirmed":
                 record["verdict"] = "not_exercised"
-            self.receive(("result", activity.key, encode(record), record["verdict"], None), worker)
+            self.receive(("result", activity.key, json.dumps(record).encode() + b"\n", record["verdict"], None), worker)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: Sequence[str]) -> None:
@@ -142,7 +143,7 @@ class Recorder:
         self.summary.lost = len(self.pending or ())
         with self._lock:
             for key, writer in self.writers.items():
-                self._write(key, encode({"end": {"finished": ended_well and self.pending == set()}}))
+                self._write(key, encode(End(finished=ended_well and self.pending == set())))
                 writer.close()
         if exitstatus == pytest.ExitCode.OK and (self.pending or (self.summary.write_error and self.settings.results)):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -11,11 +11,11 @@ import pytest
 
 from pytest_skipper.compat import torch_tests
 from pytest_skipper.runtime import checkout
-from pytest_skipper.runtime.machine import BASIC_FACTS, Machine, installed_packages
+from pytest_skipper.runtime.machine import Machine, installed_packages
 from pytest_skipper.settings import Settings
 from skip_registry.decision import Decision, decide
 from skip_registry.model.entry import Listing
-from skip_registry.model.fact import DEFAULTS, canonical
+from skip_registry.model.fact import ALWAYS_RECORDED, DEFAULTS, FactValue, canonical, each_value, fact_value, show_value
 from skip_registry.model.target import target_facts
 from skip_registry.model.test_id import TestId, split_params
 from skip_registry.model.vocabulary import Vocabulary
@@ -32,22 +32,25 @@ class Case:
 
     __slots__ = ("decision", "facts", "id", "params", "suite", "test")
 
-    def __init__(self, suite: "Suite", test: TestId, facts: dict[str, str | None], params: dict[str, Any]) -> None:
+    def __init__(
+        self, suite: "Suite", test: TestId, facts: dict[str, FactValue | None], params: dict[str, Any]
+    ) -> None:
         self.suite, self.test, self.id, self.params = suite, test, str(test), params
         #: The test's own facts, and each fact of the run that a condition asked for and its header doesn't hold.
         self.facts = facts
         self.decision: Decision = decide(suite.index, test, self.fact)
 
-    def fact(self, name: str) -> str | None:
+    def fact(self, name: str) -> FactValue | None:
         if name in self.facts:
             return self.facts[name]
         if name in self.suite.facts:
             return self.suite.facts[name]
         family, _, member = name.partition(".")
+        value: FactValue | None
         if family == "params":
             value = _text(self.params[member]) if member in self.params else None
         elif family == "has":
-            value = self.suite.machine.has(member, self.fact("device") or "cpu")
+            value = self.suite.machine.has(member, each_value(self.fact("device") or "cpu")[0])
         else:
             value = self.suite.machine.fact(name)
             if value is None and name in DEFAULTS:
@@ -64,7 +67,7 @@ class Suite:
         self.root = find_root(folder, self.manifest)
         fixed = target_facts(self.manifest, settings.target, settings.facts)
         self.machine = Machine(config, fixed)
-        found = {name: self.machine.find(name) for name in ("device", "backend", *BASIC_FACTS)}
+        found = {name: self.machine.find(name) for name in ("device", "backend", *ALWAYS_RECORDED)}
         #: The facts that the header shows and the results record.
         self.facts = fixed | {name: value for name, value in found.items() if value}
         self._vocabulary = Vocabulary(self.manifest.axes)
@@ -75,11 +78,11 @@ class Suite:
 
     def describe(self) -> str:
         registry = f"{self._shown} ({count(self._entries, 'entry')})" if has_manifest(self.folder) else "no registry"
-        facts = " ".join(f"{name}={value}" for name, value in self.facts.items())
+        facts = " ".join(f"{name}={show_value(value)}" for name, value in self.facts.items())
         return f"{registry}, mode {self.settings.mode}, {facts}"
 
-    def place(self, listing: Listing) -> str:
-        return f"{self._shown}/{listing.place}"
+    def location(self, listing: Listing) -> str:
+        return f"{self._shown}/{listing.location}"
 
     @cached_property
     def header(self) -> dict[str, Any]:
@@ -143,12 +146,12 @@ class Suite:
         return Case(self, test, facts, params)
 
     @cached_property
-    def _late_facts(self) -> dict[str, str | None]:
+    def _late_facts(self) -> dict[str, FactValue | None]:
         """The device and backend from a conftest.py that was loaded after the header was written."""
         names = [name for name in ("device", "backend") if name not in self.facts]
         return {name: value for name in names if (value := self.machine.fact(name))}
 
-    def _read_params(self, params: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    def _read_params(self, params: dict[str, Any]) -> Iterator[tuple[str, FactValue | None]]:
         for fact, param, *attributes in self._sources:
             if (value := params.get(param)) is None:
                 continue
@@ -157,12 +160,12 @@ class Suite:
             if value is None:
                 continue
             if fact == "op" and hasattr(value, "full_name"):
-                yield fact, ",".join(dict.fromkeys((value.full_name, value.name)))
+                yield fact, fact_value((value.full_name, value.name))
                 continue
             several = value if fact == "dtype" and isinstance(value, tuple | list) else [value]
             spelled = [canonical(fact, _text(one)) for one in several]
             if known := [text for text in spelled if self._vocabulary.holds(fact, text)]:
-                yield fact, ",".join(known)
+                yield fact, fact_value(known)
 
 
 def cache_folder(config: pytest.Config) -> Path | None:

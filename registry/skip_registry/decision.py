@@ -1,12 +1,17 @@
 """The one function that decides what happens to a test. The plugin and every command call it."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from skip_registry.model.condition import TRUE, Facts, Truth, evaluate
-from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.condition import TRUE, Facts, Truth, evaluate, evaluate_clause, questions
+from skip_registry.model.entry import ACTIONS, Action, Entry, Listing
 from skip_registry.model.test_id import TestId
 from skip_registry.store.index import Index
+
+#: A listing that names a test, with the facts that keep it from applying.
+Obstacle = tuple[Listing, tuple[str, ...]]
 
 
 class Decision(NamedTuple):
@@ -14,19 +19,25 @@ class Decision(NamedTuple):
 
     applied: Sequence[Listing] = ()
     #: Each with the facts that ruled it out.
-    unmet: Sequence[tuple[Listing, tuple[str, ...]]] = ()
+    unmet: Sequence[Obstacle] = ()
     #: Each with the unknown facts that it depends on. Always empty in a run.
-    undecided: Sequence[tuple[Listing, tuple[str, ...]]] = ()
+    undecided: Sequence[Obstacle] = ()
     #: The `except` selectors that took the test out of their entries.
     excepted: Sequence[Listing] = ()
 
     @property
-    def action(self) -> str | None:
-        """`skip`, `xfail`, or None for a test that no entry applies to."""
-        for listing in self.applied:
-            if listing.entry.action == "skip":
-                return "skip"
-        return "xfail" if self.applied else None
+    def action(self) -> Action | None:
+        """The strongest action among the entries that apply, or None if none does."""
+        if not self.applied:
+            return None
+        if len(self.applied) == 1:
+            return self.applied[0].entry.action
+        return min((listing.entry.action for listing in self.applied), key=ACTIONS.index)
+
+    @property
+    def disables(self) -> bool:
+        """Whether the test is known to fail here: it is a skip or an xfail."""
+        return self.action in ("skip", "xfail")
 
     @property
     def deciding(self) -> Sequence[Listing]:
@@ -37,6 +48,11 @@ class Decision(NamedTuple):
         return [listing for listing in self.applied if listing.entry.action == action]
 
     @property
+    def expecting(self) -> Sequence[Listing]:
+        """The applied listings whose signatures excuse a failure."""
+        return [listing for listing in self.applied if listing.entry.action in ("xfail", "allow")]
+
+    @property
     def strict(self) -> bool:
         return all(listing.entry.strict for listing in self.applied)
 
@@ -44,8 +60,12 @@ class Decision(NamedTuple):
     def depends_on(self) -> list[str]:
         """The unknown facts that could still change the action."""
         action = self.action
-        open_facts = (facts for listing, facts in self.undecided if action is None or listing.entry.is_skip)
-        return [] if action == "skip" else sorted({fact for facts in open_facts for fact in facts})
+        stronger = ACTIONS if action is None else ACTIONS[: ACTIONS.index(action)]
+        open_facts: set[str] = set()
+        for listing, facts in self.undecided:
+            if listing.entry.action in stronger:
+                open_facts.update(facts)
+        return sorted(open_facts)
 
 
 UNLISTED = Decision()
@@ -63,13 +83,13 @@ def decide_among(matching: Sequence[Listing], test: TestId, facts: Facts) -> Dec
     applied, unmet, undecided, excepted = [], [], [], []
     for listing in matching:
         entry = listing.entry
-        # An entry about importing is about the module, and any other is about the tests in it.
-        in_phase = any(phase != "import" for phase in entry.during) if test.names else "import" in entry.during
-        if listing.excluded or not in_phase:
+        if listing.excluded or not _is_about(entry, test):
             continue
         if entry.number in exceptions:
             excepted.append(exceptions[entry.number])
-        elif (truth := conditions_hold(entry, facts)).value:
+            continue
+        truth = conditions_hold(entry, facts)
+        if truth.value:
             applied.append(listing)
         elif truth.value is None:
             undecided.append((listing, truth.facts))
@@ -78,7 +98,16 @@ def decide_among(matching: Sequence[Listing], test: TestId, facts: Facts) -> Dec
     return Decision(tuple(applied), tuple(unmet), tuple(undecided), tuple(excepted))
 
 
+def _is_about(entry: Entry, test: TestId) -> bool:
+    """The phase `import` is about a module itself, and the other phases are about the tests in it."""
+    phases = entry.signature.during
+    if test.names:
+        return phases != ("import",)
+    return "import" in phases
+
+
 def conditions_hold(entry: Entry, facts: Facts) -> Truth:
+    """Whether the entry's `when` and its file's hold, and its `unless` doesn't."""
     unknown: tuple[str, ...] = ()
     # A file's condition is mostly about the machine, which can be costly to ask about, so it comes second.
     for condition in (entry.when, entry.file_when):
@@ -88,10 +117,9 @@ def conditions_hold(entry: Entry, facts: Facts) -> Truth:
                 return truth
             unknown += truth.facts
     for clause in entry.unless:
-        truth = evaluate([clause], facts)
+        truth = evaluate_clause(clause, facts)
         if truth.value:
-            named = [f"has.{name}" for name in clause.get("has", ())]
-            return Truth(False, (*(fact for fact in clause if fact != "has"), *named))
+            return Truth(False, tuple(fact for fact, _ in questions(clause)))
         if truth.value is None:
             unknown += truth.facts
     return Truth(None, unknown) if unknown else TRUE

@@ -14,3 +14,16 @@ def code(text: str) -> str:
     text = one_line(text) or " "
     fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
     return f"{fence} {text} {fence}" if len(fence) > 1 else f"`{text}`"
+
+
+#: What GitHub acts on in a commit message: a mention, and a reference to an issue by number or by address.
+_ACTIVE = re.compile(r"@(?=\w)|#(?=\d)|\bGH-(?=\d)|/(?:issues|pull)/(?=\d)", re.IGNORECASE)
+_WORD_JOINER = "\u2060"
+
+
+def inert(text: str) -> str:
+    """One line for a commit message or a title, where no code span helps. It mentions nobody and closes no issue.
+
+    An invisible character breaks up each mention and reference, so the text still reads the same.
+    """
+    return _ACTIVE.sub(lambda active: active[0] + _WORD_JOINER, one_line(text))

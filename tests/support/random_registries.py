@@ -66,4 +66,4 @@ def effect(registry, test, target):
     decided = decision(registry, test, target)
     if decided.action != "xfail":
         return decided.action
-    return decided.strict, {(tuple(it.entry.raises), it.entry.match) for it in decided.applied}
+    return decided.strict, {(tuple(it.entry.signature.raises), it.entry.signature.match) for it in decided.applied}

@@ -38,5 +38,5 @@ def export(
     else:
         sys.stdout.write(exported.text())
     for listing, why in exported.left_out.values():
-        print(one_line(f"{loaded.place(listing)}: {listing.selector} is left out: {why}."), file=sys.stderr)
+        print(one_line(f"{loaded.location(listing)}: {listing.selector} is left out: {why}."), file=sys.stderr)
     raise typer.Exit(bool(exported.left_out))

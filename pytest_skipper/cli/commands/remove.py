@@ -31,7 +31,7 @@ def remove(
                 raise SkipperError(f"no entry applies to {selector}, so nothing was changed. Try `skipper explain`.")
             for listing in touched:
                 what = f"removed {listing.selector}" if draft.drops(listing) else f"excepted {selector}"
-                lines.append(one_line(f"{draft.registry.place(listing)}: {what}"))
+                lines.append(one_line(f"{draft.registry.location(listing)}: {what}"))
         project.finish(draft, dry_run)
     if not dry_run:
         print("\n".join(lines))

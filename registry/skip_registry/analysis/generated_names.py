@@ -2,7 +2,7 @@
 
 import re
 
-from skip_registry.model.fact import DEVICES, DTYPES
+from skip_registry.model.names import DEVICES, DTYPES
 from skip_registry.model.test_id import TestId
 
 _GENERATED_CLASS = re.compile(f"(.+?)({'|'.join(sorted(DEVICES)).upper()})")

@@ -6,6 +6,7 @@ from itertools import islice, product
 from skip_registry.decision import conditions_hold
 from skip_registry.model.condition import Clause, accepts, evaluate, fixed
 from skip_registry.model.entry import Entry
+from skip_registry.model.fact import FactValue
 
 MAX_ALTERNATIVES = 1000
 
@@ -30,7 +31,7 @@ def situations(entry: Entry) -> list[dict[str, str]] | None:
     return [outer | inner for outer, inner in found if compatible(outer, inner)]
 
 
-def compatible(wanted: Mapping[str, str], facts: Mapping[str, str | None]) -> bool:
+def compatible(wanted: Mapping[str, str], facts: Mapping[str, FactValue | None]) -> bool:
     """Whether nothing in the facts rules the wanted values out."""
     return all(
         (actual := facts[fact]) is not None and accepts(fact, [value], actual) is not False
@@ -39,7 +40,7 @@ def compatible(wanted: Mapping[str, str], facts: Mapping[str, str | None]) -> bo
     )
 
 
-def implies(narrow: Entry, wide: Entry, target: Mapping[str, str] | None = None) -> bool:
+def implies(narrow: Entry, wide: Entry, target: Mapping[str, FactValue] | None = None) -> bool:
     """Whether `wide` is sure to apply wherever `narrow` does: anywhere, or on one target."""
     if (narrow.file_when, narrow.when, narrow.unless) == (wide.file_when, wide.when, wide.unless):
         return True

@@ -7,6 +7,7 @@ from skip_registry.decision import conditions_hold, decide
 from skip_registry.edits.draft import Draft
 from skip_registry.model.condition import fixed
 from skip_registry.model.entry import Listing
+from skip_registry.model.fact import FactValue
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 
@@ -22,7 +23,7 @@ version: 1
 """
 
 
-def remove(draft: Draft, selector: Selector, test: TestId, facts: Mapping[str, str | None]) -> list[Listing]:
+def remove(draft: Draft, selector: Selector, test: TestId, facts: Mapping[str, FactValue | None]) -> list[Listing]:
     """Take tests off every entry that may apply under the facts. A wider selector stays, and gets an exception."""
     registry, known = draft.registry, fixed(facts)
     candidates = [listing for listing in inside(selector, registry.listings) if not listing.excluded]

@@ -7,13 +7,14 @@ from skip_registry.decision import Decision, decide
 from skip_registry.escaping import one_line
 from skip_registry.model.condition import UNKNOWN, Facts, describe, fixed
 from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.fact import FactValue, show_value
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
-from skip_registry.signatures.fitting import signature
+from skip_registry.signatures import fitting
 from skip_registry.store.registry import Registry
 from skip_registry.wording import count
 
-Known = Mapping[str, str | None]
+Known = Mapping[str, FactValue | None]
 
 
 def conditions_in_words(entry: Entry) -> str:
@@ -40,8 +41,12 @@ def explain(
         yield f"  {name}: {_outcome(decision)}"
         for listing, why in _reasons(decision, facts):
             entry = listing.entry
-            yield f"    {registry.place(listing)}: {action_in_words(entry)} {why}"
-            details = [entry.reason, conditions_in_words(entry), entry.is_signed and f"expects {signature(entry)}"]
+            yield f"    {registry.location(listing)}: {action_in_words(entry)} {why}"
+            details = [
+                entry.reason,
+                conditions_in_words(entry),
+                entry.is_signed and f"expects {fitting.describe(entry.signature)}",
+            ]
             yield from (f"      {one_line(detail)}" for detail in [*details, entry.issue] if detail)
 
 
@@ -59,7 +64,7 @@ def _reasons(decision: Decision, facts: Facts) -> Iterator[tuple[Listing, str]]:
     for listing, unknown in decision.undecided:
         yield listing, f"depends on {', '.join(dict.fromkeys(unknown))}"
     for listing, failed in decision.unmet:
-        known = [fact for fact in dict.fromkeys(failed) if facts(fact) is not UNKNOWN]
-        yield listing, "doesn't apply: " + ", ".join(f"{fact} is {facts(fact) or 'not set'}" for fact in known)
+        known = {fact: value for fact in failed if (value := facts(fact)) is not UNKNOWN}
+        yield listing, "doesn't apply: " + ", ".join(f"{fact} is {show_value(value)}" for fact, value in known.items())
     for listing in decision.excepted:
         yield listing, "doesn't apply: the test is under `except`"

@@ -10,6 +10,7 @@ from skip_registry.escaping import one_line
 from skip_registry.findings.explain import action_in_words, conditions_in_words
 from skip_registry.model.condition import fixed
 from skip_registry.model.entry import Listing
+from skip_registry.model.fact import FactValue
 from skip_registry.store.registry import Registry
 
 Row = dict[str, Any]
@@ -17,7 +18,10 @@ _KEYS = ("action", "cause", "strict", "reason", "issue", "owner", "expires")
 
 
 def rows(
-    registry: Registry, listings: Iterable[Listing], facts: Mapping[str, str | None], wanted: Mapping[str, str | None]
+    registry: Registry,
+    listings: Iterable[Listing],
+    facts: Mapping[str, FactValue | None],
+    wanted: Mapping[str, FactValue | None],
 ) -> list[Row]:
     """The listings whose entries may apply under the facts, and have each wanted value that isn't None."""
 

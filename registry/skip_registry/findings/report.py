@@ -10,7 +10,7 @@ from skip_registry.model.result import FAILING, Result
 from skip_registry.results.coverage import Coverage
 from skip_registry.results.replay import declared_target, redecide
 from skip_registry.results.run import Run
-from skip_registry.signatures.fitting import signature
+from skip_registry.signatures.fitting import describe
 from skip_registry.store.registry import Registry
 from skip_registry.verdict import judge
 
@@ -131,7 +131,9 @@ def _entries(attempts: list[Attempt], registry: Registry | None) -> Item:
             for listing in redecide(registry, run, result).deciding:
                 entry = listing.entry
                 place = {"file": registry.shown(entry.file), "line": listing.line, "reason": entry.reason}
-                found[entry.number, listing.line] = place | ({} if entry.is_skip else {"expected": signature(entry)})
+                found[entry.number, listing.line] = place | (
+                    {} if entry.is_skip else {"expected": describe(entry.signature)}
+                )
         else:
             for file, _, line in (recorded.rpartition(":") for recorded in result.entries):
                 found[file, line] = {

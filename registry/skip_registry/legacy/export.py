@@ -10,9 +10,10 @@ from skip_registry.analysis.overlap import as_test, covers, may_overlap
 from skip_registry.decision import Decision, decide, decide_among
 from skip_registry.escaping import one_line
 from skip_registry.model.condition import fixed
-from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.entry import Entry, Listing, ListingKey
+from skip_registry.model.fact import FactValue
 from skip_registry.model.test_id import TestId
-from skip_registry.results.coverage import Coverage, ListingKey, key_of
+from skip_registry.results.coverage import Coverage
 from skip_registry.results.replay import own_facts
 from skip_registry.store.registry import Registry
 
@@ -36,7 +37,7 @@ class Export:
             self.leave_out(listing, "PyTorch's format names only methods of classes, without pytest's parameters")
 
     def leave_out(self, listing: Listing, why: str) -> None:
-        self.left_out.setdefault(key_of(listing), (listing, why))
+        self.left_out.setdefault(listing.key, (listing, why))
 
     def text(self) -> str:
         if self.form == "pytorch-json":
@@ -51,7 +52,7 @@ class Export:
 
 
 def export(
-    registry: Registry, form: str, target: Mapping[str, str | None], coverage: Coverage | None, action: str | None
+    registry: Registry, form: str, target: Mapping[str, FactValue | None], coverage: Coverage | None, action: str | None
 ) -> Export:
     """Tests that the results know are decided one by one. Any other selector is written out if the format has it."""
     result = Export(form)

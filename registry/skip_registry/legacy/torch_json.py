@@ -11,7 +11,7 @@ from skip_registry.analysis.claim import PLATFORMS, Claim, with_comment
 from skip_registry.errors import InvalidInput, Problem
 from skip_registry.legacy.items import Found, Item, Note, Rejected, files_in, item, read_text
 from skip_registry.model.condition import Clause
-from skip_registry.model.fact import DEVICES
+from skip_registry.model.names import DEVICES
 from skip_registry.model.pattern import literal
 
 _OLD_ASCEND: Clause = {"chip": ["*Ascend910A*", "*Ascend910P*"]}

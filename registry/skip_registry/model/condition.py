@@ -1,16 +1,18 @@
 """Conditions, evaluated in three-valued logic: outside a run a fact can be unknown.
 
-A clause maps flattened fact names to the values that they may take. A condition is a list of clauses, any of which
-may hold.
+A clause maps flattened fact names to the values that they may take, and holds if all of its facts do. A condition is a
+list of clauses, and holds if any of them does. An entry that has no `when` has an empty list there, which callers
+check for before they evaluate it.
 """
 
+from __future__ import annotations
+
 import enum
-import operator
-import re
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
+from skip_registry.model import version
+from skip_registry.model.fact import FactValue, FactValues, fact_named
 from skip_registry.model.pattern import glob
 
 
@@ -23,18 +25,10 @@ UNKNOWN = Unknown.UNKNOWN
 Clause = dict[str, list[str]]
 Condition = list[Clause]
 #: Gives a fact's value, None if it isn't set, or UNKNOWN. A capability is asked for as `has.rocm`, and is "true".
-Facts = Callable[[str], "str | Unknown | None"]
+Facts = Callable[[str], FactValue | Unknown | None]
 
-#: Facts that may cost an import of torch or the start of a device. They are asked for last, if at all.
-_COST = {"accelerator": 1, "has": 2, "chip": 2}
-_COMPARE = {
-    "==": operator.eq,
-    "!=": operator.ne,
-    "<": operator.lt,
-    "<=": operator.le,
-    ">": operator.gt,
-    ">=": operator.ge,
-}
+ClauseKey = frozenset[tuple[str, frozenset[str]]]
+ConditionKey = frozenset[ClauseKey]
 
 
 class Truth(NamedTuple):
@@ -47,125 +41,153 @@ class Truth(NamedTuple):
 TRUE = Truth(True)
 
 
-def fixed(values: Mapping[str, str | None]) -> Facts:
+def fixed(values: FactValues) -> Facts:
     """Facts of which only these are known."""
     return lambda fact: values.get(fact, UNKNOWN)
 
 
 def evaluate(condition: Condition, facts: Facts) -> Truth:
     """Whether any clause holds."""
-    failed: dict[bool | None, tuple[str, ...]] = {}
+    false_facts: tuple[str, ...] = ()
+    unknown_facts: tuple[str, ...] = ()
     for clause in condition:
-        truth = _evaluate_clause(clause, facts)
+        truth = evaluate_clause(clause, facts)
         if truth.value:
             return TRUE
-        failed[truth.value] = failed.get(truth.value, ()) + truth.facts
-    return Truth(None, failed[None]) if None in failed else Truth(False, failed.get(False, ()))
+        if truth.value is None:
+            unknown_facts += truth.facts
+        else:
+            false_facts += truth.facts
+    return Truth(None, unknown_facts) if unknown_facts else Truth(False, false_facts)
 
 
-def _evaluate_clause(clause: Clause, facts: Facts) -> Truth:
+def evaluate_clause(clause: Clause, facts: Facts) -> Truth:
+    """Whether all of the clause's facts hold. No fact is asked for once a cheaper one has settled it."""
     unknown: list[str] = []
-    for key in sorted(clause, key=lambda key: _COST.get(key, 0)):
-        tests = [(f"has.{name}", ["true"]) for name in clause[key]] if key == "has" else [(key, clause[key])]
-        for fact, wanted in tests:
-            actual = facts(fact)
-            holds = None if actual is UNKNOWN else actual is not None and accepts(fact, wanted, actual)
-            if holds is None:
-                unknown.append(fact)
-            elif not holds:
-                return Truth(False, (fact,))
+    for fact, wanted in questions(clause):
+        actual = facts(fact)
+        holds = None if actual is UNKNOWN else accepts(fact, wanted, actual)
+        if holds is None:
+            unknown.append(fact)
+        elif not holds:
+            return Truth(False, (fact,))
     return Truth(None, tuple(unknown)) if unknown else TRUE
 
 
-def accepts(fact: str, wanted: list[str], actual: str) -> bool | None:
+def questions(clause: Clause) -> Iterator[tuple[str, list[str]]]:
+    """Each flattened fact that the clause asks about, cheapest first, with the values that would do."""
+    for fact in sorted(clause, key=_cost):
+        if fact == "has":
+            for capability in clause[fact]:
+                yield f"has.{capability}", ["true"]
+        else:
+            yield fact, clause[fact]
+
+
+def _cost(fact: str) -> int:
+    return fact_named(fact).cost
+
+
+def accepts(fact: str, wanted: list[str], actual: FactValue | None) -> bool | None:
     """Whether the value is one of those wanted. None if it is itself a range, as it is when conditions are compared."""
+    if actual is None:
+        return False
+    if not isinstance(actual, str):
+        return _any_holds([accepts(fact, wanted, value) for value in actual])
     if actual in wanted:
         return True
-    if is_version(fact):
-        answers = {_meets(specifier, actual) for specifier in wanted}
-        return True if True in answers else None if None in answers else False
-    if fact == "chip":
-        return any(glob(chip.lower(), actual.lower()) for chip in wanted) or (None if "*" in actual else False)
-    if fact in ("dtype", "op"):  # A test can have several dtypes, and an op's variant also has the op's name.
-        return any(part in wanted for part in actual.split(","))
-    if fact.startswith("params.") and actual in ("True", "False", "None"):
-        return any(value.capitalize() == actual for value in wanted)
+    match fact_named(fact).compared_as:
+        case "version":
+            return _any_holds([version.meets(specifier, actual) for specifier in wanted])
+        case "pattern":
+            if any(glob(pattern.lower(), actual.lower()) for pattern in wanted):
+                return True
+            return None if "*" in actual else False
+        case "parameter" if actual in ("True", "False", "None"):
+            # People write these in YAML's lower case.
+            return any(value.capitalize() == actual for value in wanted)
     return False
 
 
-def is_version(fact: str) -> bool:
-    return fact == "python" or fact.startswith("packages.")
+def _any_holds(answers: list[bool | None]) -> bool | None:
+    if True in answers:
+        return True
+    return None if None in answers else False
 
 
-def specifiers(text: str) -> list[tuple[str, str]]:
-    """The operators and versions in `>=2.9,<2.11`. A bare version means `==`. Raises ValueError."""
-    from packaging.specifiers import InvalidSpecifier, Specifier
-
-    try:
-        parsed = [Specifier(part if re.match(r"\s*[<>=!~]", part) else f"=={part}") for part in text.split(",")]
-    except InvalidSpecifier:
-        raise ValueError(f"{text!r} is not a version specifier.\nWrite it like '>=2.9,<2.11' or '3.10'.") from None
-    return [(specifier.operator, specifier.version) for specifier in parsed]
+def clause_key(clause: Clause) -> ClauseKey:
+    """Equal for clauses that differ only in the order of their facts and values."""
+    return frozenset((fact, frozenset(values)) for fact, values in clause.items())
 
 
-@lru_cache(maxsize=1024)
-def _meets(specifier: str, actual: str) -> bool | None:
-    from packaging.specifiers import Specifier
-    from packaging.version import InvalidVersion, Version
-
-    try:
-        version = Version(actual)
-    except InvalidVersion:
-        return None
-
-    def meets(relation: str, bound: str) -> bool:
-        if relation == "===" or not re.fullmatch(r"\d+(\.\d+)*(\.\*)?", bound):
-            return Specifier(relation + bound).contains(version, prereleases=True)
-        wanted = tuple(map(int, bound.removesuffix(".*").split(".")))
-        release = (version.release + (0,) * len(wanted))[: len(wanted)]
-        if relation == "~=":
-            return release >= wanted and release[:-1] == wanted[:-1]
-        return bool(_COMPARE[relation](release, wanted))
-
-    return all(meets(*part) for part in specifiers(specifier))
+def condition_key(condition: Condition) -> ConditionKey:
+    return frozenset(map(clause_key, condition))
 
 
 def describe(condition: Condition) -> str:
     """A condition in words."""
-    return ", or ".join(
-        " and ".join(
-            f"has {' and '.join(values)}" if fact == "has" else f"{fact} is {' or '.join(values)}"
-            for fact, values in clause.items()
-        )
-        for clause in condition
-    )
+    return ", or ".join(map(_describe_clause, condition))
+
+
+def _describe_clause(clause: Clause) -> str:
+    phrases = []
+    for fact, values in clause.items():
+        if fact == "has":
+            phrases.append(f"has {' and '.join(values)}")
+        else:
+            phrases.append(f"{fact} is {' or '.join(values)}")
+    return " and ".join(phrases)
 
 
 def merged(clauses: Condition) -> Condition:
-    """Join the clauses that differ in the values of one fact."""
-    joined: Condition = []
+    """The same condition, with the clauses joined that differ in the values of one fact."""
+    result: Condition = []
     for clause in clauses:
-        for position, other in enumerate(joined):
-            differing = [fact for fact in clause if clause[fact] != other.get(fact)]
-            if clause.keys() == other.keys() and len(differing) <= 1 and differing != ["has"]:
-                joined[position] = other | {fact: sorted({*other[fact], *clause[fact]}) for fact in differing}
+        for position, earlier in enumerate(result):
+            if joined := _joined(earlier, clause):
+                result[position] = joined
                 break
         else:
-            joined.append(clause)
-    return joined
+            if clause not in result:
+                result.append(clause)
+    return result
+
+
+def _joined(first: Clause, second: Clause) -> Clause | None:
+    """One clause that holds where either does, if there is one."""
+    if first.keys() != second.keys():
+        return None
+    differing = [fact for fact in first if first[fact] != second[fact]]
+    if not differing:
+        return first
+    fact, *others = differing
+    # Capabilities in one list must all hold, so their lists can't be joined.
+    if others or fact == "has":
+        return None
+    return first | {fact: sorted({*first[fact], *second[fact]})}
 
 
 def both(first: Condition, second: Condition) -> Condition:
-    """The condition that holds where both do. Where both name a fact, the second's values must be single ones."""
+    """The condition that holds where both do, or an empty list if they exclude each other.
+
+    An empty `first` is one that isn't there. Where both name a fact, the values of `second` must not be ranges.
+    """
     clauses = []
     for wide in first or [{}]:
         for exact in second:
-            clause = dict(wide)
-            for fact, values in exact.items():
-                if fact == "has":
-                    clause[fact] = list(dict.fromkeys([*wide.get(fact, ()), *values]))
-                else:
-                    clause[fact] = [v for v in values if fact not in wide or accepts(fact, wide[fact], v) is not False]
+            clause = _intersection(wide, exact)
             if clause and all(clause.values()):
                 clauses.append(clause)
     return merged(clauses)
+
+
+def _intersection(wide: Clause, exact: Clause) -> Clause:
+    clause = dict(wide)
+    for fact, values in exact.items():
+        if fact == "has":
+            clause[fact] = list(dict.fromkeys([*wide.get(fact, ()), *values]))
+        elif fact in wide:
+            clause[fact] = [value for value in values if accepts(fact, wide[fact], value) is not False]
+        else:
+            clause[fact] = list(values)
+    return clause

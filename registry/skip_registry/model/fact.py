@@ -1,67 +1,142 @@
-"""The names of the built-in facts and the values that they take."""
+"""What each built-in fact is. Code that needs a list of facts derives it from the table here.
 
-DEVICES = frozenset(
-    "cpu cuda meta mps xpu npu hpu xla lazy mtia mlu musa maia ipu vulkan tpu openreg privateuse1".split()
-)
-BACKENDS = frozenset(
-    "eager dynamo aot_eager inductor cudagraphs openvino onnxrt tensorrt tvm openxla ipex hpu_backend"
-    " torchair executorch portable xnnpack coreml qnn vulkan".split()
-)
-#: The dtypes that PyTorch's disabled-test list drops from the end of a test's name.
-CLASSIC_DTYPES = frozenset(
-    "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64 complex128".split()
-)
-DTYPES = CLASSIC_DTYPES | frozenset(
-    "uint16 uint32 uint64 complex32 qint8 qint32 quint8 quint4x2 quint2x4 float4_e2m1fn_x2 float8_e4m3fn"
-    " float8_e4m3fnuz float8_e5m2 float8_e5m2fnuz float8_e8m0fnu".split()
-)
-CPU_FLAGS = frozenset(
-    "sse4_2 fma f16c avx avx2 avx_vnni avx512f avx512bw avx512dq avx512vl avx512_vnni avx512_bf16 avx512_fp16"
-    " amx_tile amx_bf16 amx_int8 amx_fp16 asimd asimddp bf16 i8mm sve sve2".split()
-)
-CAPABILITIES = CPU_FLAGS | {"bfloat16", "float16", "float64", "rocm", "multi_device"}
+A fact is something that a condition can ask about: the device, a dtype, a package's version. The members of a family
+have flattened names, such as `packages.torch`, and so do capabilities, such as `has.rocm`.
+"""
 
-#: None stands for a fact that takes any value.
-BUILT_IN: dict[str, frozenset[str] | None] = {
-    "device": DEVICES,
-    "accelerator": DEVICES - {"cpu"},
-    "backend": BACKENDS,
-    "dtype": DTYPES,
-    "os": frozenset({"linux", "macos", "windows", "freebsd", "aix"}),
-    "has": CAPABILITIES,
-    "target": None,
-    "op": None,
-    "chip": None,
-    "machine": None,
-    "python": None,
-}
-#: A run records these facts whenever they have another value. It records the rest only when a condition asks.
-DEFAULTS = {"device": "cpu", "backend": None, "dtype": None, "op": None, "target": None}
-#: Facts that are mappings in a condition. Flattened, they are `packages.torch`, `params.dim` and `env.CI`.
-FAMILIES = ("packages", "params", "env")
+from __future__ import annotations
 
-SYNONYMS = {
-    "os": {"darwin": "macos", "mac": "macos", "win": "windows", "win32": "windows"},
-    "machine": {"amd64": "x86_64", "x64": "x86_64", "arm64": "aarch64"},
-    "dtype": {
-        "half": "float16",
-        "fp16": "float16",
-        "bf16": "bfloat16",
-        "fp32": "float32",
-        "double": "float64",
-        "fp64": "float64",
-        "long": "int64",
-    },
-}
+from collections.abc import Callable, Iterable, Mapping
+from typing import Literal, NamedTuple
+
+from skip_registry.model.names import BACKENDS, CAPABILITIES, DEVICES, DTYPE_SYNONYMS, DTYPES
+
+#: A fact has one value, or several at once: a test with two dtypes, a machine that answers to two targets.
+#: A condition on a fact with several values holds if any of them meets it.
+FactValue = str | tuple[str, ...]
+#: Facts by their flattened names. None is for a fact that is known not to be set.
+FactValues = Mapping[str, FactValue | None]
 
 
-def canonical(fact: str, value: str) -> str:
+def _device_type(value: str) -> str:
+    return value.lower().partition(":")[0]
+
+
+def _dtype_name(value: str) -> str:
+    return value.lower().removeprefix("torch.")
+
+
+class Fact(NamedTuple):
+    """One row of the table of facts."""
+
+    name: str
+    #: Whom it describes. Where both a test and its run have a value, the test's wins.
+    about: Literal["test", "run", "both"]
+    #: Whether a run can find the value by itself. Any fact of a run can also be set.
+    is_detected: bool = False
+    #: When results hold it: always, whenever it differs from `default`, or only if a condition asked for it.
+    recorded: Literal["always", "when set", "when asked"] = "when asked"
+    default: str | None = None
+    #: The values that it takes, to which a manifest can add. None means any.
+    values: frozenset[str] | None = None
+    #: How a condition's value is compared with the fact's. A `text` is taken whole, commas included.
+    compared_as: Literal["name", "pattern", "version", "text", "parameter"] = "name"
+    #: A condition asks for costlier facts last, if at all. They may import torch or start a device.
+    cost: int = 0
+    #: A family maps names to values in a condition: `packages: {torch: ">=2.9"}`.
+    is_family: bool = False
+    #: Whether a manifest may give it more values, or a test parameter to read it from.
+    can_be_axis: bool = True
+    #: Brings a value to its one spelling, before `synonyms` are looked up.
+    spell: Callable[[str], str] = str.lower
+    synonyms: Mapping[str, str] = {}
+
+    @property
+    def is_per_test(self) -> bool:
+        return self.about != "run"
+
+    @property
+    def is_per_run(self) -> bool:
+        return self.about != "test"
+
+    @property
+    def names_a_device(self) -> bool:
+        return self.spell is _device_type
+
+
+_TABLE = (
+    Fact("device", "both", recorded="when set", default="cpu", values=DEVICES, spell=_device_type),
+    Fact("backend", "both", is_detected=True, recorded="when set", values=BACKENDS),
+    Fact("accelerator", "run", is_detected=True, values=DEVICES - {"cpu"}, cost=1, spell=_device_type),
+    Fact("dtype", "test", recorded="when set", values=DTYPES, spell=_dtype_name, synonyms=DTYPE_SYNONYMS),
+    Fact("target", "run", recorded="when set", can_be_axis=False, spell=str),
+    Fact("chip", "run", is_detected=True, compared_as="pattern", cost=2, spell=str),
+    Fact(
+        "os",
+        "run",
+        is_detected=True,
+        recorded="always",
+        values=frozenset({"linux", "macos", "windows", "freebsd", "aix"}),
+        synonyms={"darwin": "macos", "mac": "macos", "win": "windows", "win32": "windows"},
+    ),
+    Fact(
+        "machine",
+        "run",
+        is_detected=True,
+        recorded="always",
+        synonyms={"amd64": "x86_64", "x64": "x86_64", "arm64": "aarch64"},
+    ),
+    Fact("python", "run", is_detected=True, recorded="always", compared_as="version", can_be_axis=False, spell=str),
+    Fact("op", "test", recorded="when set", spell=str),
+    Fact("has", "run", is_detected=True, values=CAPABILITIES, cost=2),
+    Fact("packages", "run", is_detected=True, compared_as="version", is_family=True, can_be_axis=False, spell=str),
+    Fact("params", "test", compared_as="parameter", is_family=True, can_be_axis=False, spell=str),
+    Fact("env", "run", is_detected=True, compared_as="text", is_family=True, can_be_axis=False, spell=str),
+)
+
+#: The built-in facts by name. Those that explain a failure best come first.
+FACTS = {fact.name: fact for fact in _TABLE}
+#: Stands for any fact that a manifest declares under `axes`.
+AXIS = Fact("axis", "both")
+
+#: The value of each fact whose absence from results means something.
+DEFAULTS = {fact.name: fact.default for fact in _TABLE if fact.recorded == "when set"}
+#: The facts that cost nothing to find, and that every run records.
+ALWAYS_RECORDED = tuple(fact.name for fact in _TABLE if fact.recorded == "always")
+FAMILIES = tuple(fact.name for fact in _TABLE if fact.is_family)
+
+
+def fact_named(name: str) -> Fact:
+    """The table's row for a flattened name. A member of a family has the family's row."""
+    return FACTS.get(name.partition(".")[0], AXIS)
+
+
+def is_version(name: str) -> bool:
+    return fact_named(name).compared_as == "version"
+
+
+def canonical(name: str, value: str) -> str:
     """The one spelling of a value: `CUDA:1` is `cuda`, and `torch.half` is `float16`."""
-    if fact in ("target", "op", "chip", "python") or "." in fact:
-        return value
-    value = value.lower()
-    if fact in ("device", "accelerator"):
-        return value.partition(":")[0]
-    if fact == "dtype":
-        value = value.removeprefix("torch.")
-    return SYNONYMS[fact].get(value, value) if fact in SYNONYMS else value
+    fact = fact_named(name)
+    spelled = fact.spell(value)
+    return fact.synonyms.get(spelled, spelled)
+
+
+def each_value(value: FactValue | None) -> tuple[str, ...]:
+    """A fact's values, whether it has none, one or several."""
+    if value is None:
+        return ()
+    return (value,) if isinstance(value, str) else value
+
+
+def fact_value(values: Iterable[str]) -> FactValue | None:
+    """The inverse of `each_value`. A value that is repeated counts once."""
+    distinct = tuple(dict.fromkeys(values))
+    if len(distinct) == 1:
+        return distinct[0]
+    return distinct or None
+
+
+def show_value(value: FactValue | None) -> str:
+    """A value as messages print it, and as `--set` takes it."""
+    return "not set" if value is None else ",".join(each_value(value))

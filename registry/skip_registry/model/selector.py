@@ -3,11 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from skip_registry.model.fact import CLASSIC_DTYPES, DEVICES
+from skip_registry.model.names import CLASSIC_DTYPES, DEVICES
 from skip_registry.model.pattern import glob, is_wild, literal, pieces, search
 from skip_registry.model.test_id import TestId, split_params
+
+#: Whose rules a selector's names follow: pytest's, those of torch's disabled-test list, or those of `pytest -k`.
+Naming = Literal["pytest", "pytorch", "keyword"]
 
 MAX_LENGTH = 10_000
 _FILE_SUFFIXES = (".py", ".pyi", ".pyx", ".txt", ".rst", ".md", ".ipynb", ".yaml", ".yml", ".json", ".toml")

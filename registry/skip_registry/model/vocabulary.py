@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Mapping
 
-from skip_registry.model.condition import is_version, specifiers
-from skip_registry.model.fact import BUILT_IN, FAMILIES, canonical
+from skip_registry.model.fact import FACTS, FAMILIES, canonical, fact_named, is_version
+from skip_registry.model.version import specifiers
 from skip_registry.wording import did_you_mean
 
 
@@ -12,25 +12,32 @@ class Vocabulary:
     """The built-in facts, with the axes and targets that a manifest declares."""
 
     def __init__(self, axes: Mapping[str, Iterable[str]], targets: Iterable[str] = ()) -> None:
-        self.values = dict(BUILT_IN)
+        #: By fact, families aside. None is for a fact that takes any value.
+        self.values = {fact.name: fact.values for fact in FACTS.values() if not fact.is_family}
         self.values["target"] = frozenset(targets) or None
         for axis, values in axes.items():
-            for fact in ("device", "accelerator") if axis in ("device", "accelerator") else (axis,):
-                if (known := self.values.get(fact, frozenset())) is not None:
-                    self.values[fact] = known | {canonical(fact, value) for value in values} or None
+            for fact in _sharing_values_with(axis):
+                self._extend(fact, values)
+
+    def _extend(self, fact: str, values: Iterable[str]) -> None:
+        known = self.values.get(fact, frozenset())
+        if known is not None:
+            declared = {canonical(fact, value) for value in values}
+            self.values[fact] = (known | declared) or None
 
     def holds(self, fact: str, value: str) -> bool:
         """Whether a canonical value is one that the fact takes."""
-        return (known := self.values[fact]) is None or value in known
+        known = self.values[fact]
+        return known is None or value in known
 
     def check_fact(self, fact: str) -> str:
         """The canonical name of a flattened fact. Raises ValueError."""
-        family, _, name = fact.partition(".")
-        if family == "packages" and name:
-            return "packages." + re.sub(r"[-_.]+", "-", name).lower()
-        if family == "has" and name:
-            return "has." + self.check("has", name)
-        if fact in self.values or (family in FAMILIES and name):
+        family, _, member = fact.partition(".")
+        if family == "packages" and member:
+            return f"packages.{package_name(member)}"
+        if family == "has" and member:
+            return f"has.{self.check('has', member)}"
+        if fact in self.values or (family in FAMILIES and member):
             return fact
         raise ValueError(
             f"unknown fact {fact!r}. {did_you_mean(fact, [*self.values, *FAMILIES])}\n"
@@ -41,11 +48,24 @@ class Vocabulary:
         """The canonical spelling of a value. Raises ValueError."""
         if is_version(fact):
             specifiers(value)
-        if "." in fact or self.holds(fact, spelled := canonical(fact, value)):
-            return value if "." in fact else spelled
+        spelled = canonical(fact, value)
+        if "." in fact or self.holds(fact, spelled):
+            return spelled
         noun = "capability" if fact == "has" else fact
         where = "targets" if fact == "target" else f"axes.{fact}.values"
         raise ValueError(
             f"unknown {noun} {value!r}. {did_you_mean(value, self.values[fact] or ())}\n"
             f"To add one, list it under {where} in skipper.yaml."
         )
+
+
+def package_name(name: str) -> str:
+    """A distribution's name as PEP 503 normalises it."""
+    return re.sub(r"[-_.]+", "-", name).lower()
+
+
+def _sharing_values_with(axis: str) -> list[str]:
+    """A device that a project declares can be both a test's device and a machine's accelerator."""
+    if fact_named(axis).names_a_device:
+        return [fact.name for fact in FACTS.values() if fact.names_a_device]
+    return [axis]

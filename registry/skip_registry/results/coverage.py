@@ -8,7 +8,7 @@ from skip_registry.analysis.generated_names import guess
 from skip_registry.analysis.source import Sources
 from skip_registry.decision import conditions_hold
 from skip_registry.model.condition import fixed
-from skip_registry.model.entry import Listing
+from skip_registry.model.entry import Listing, ListingKey
 from skip_registry.model.pattern import glob
 from skip_registry.model.selector import Selector
 from skip_registry.model.target import declared_targets
@@ -16,13 +16,6 @@ from skip_registry.model.test_id import TestId
 from skip_registry.results.replay import declared_target, run_facts
 from skip_registry.results.run import Run
 from skip_registry.store.registry import Registry
-
-#: Identifies a listing: its entry's number, whether it is under `except`, and its position.
-ListingKey = tuple[int, bool, int]
-
-
-def key_of(listing: Listing) -> ListingKey:
-    return listing.entry.number, listing.excluded, listing.position
 
 
 class Coverage:
@@ -68,8 +61,8 @@ class Coverage:
             if file in self._unsearched and selector.may_be_in(file):
                 for test in self._unsearched.pop(file):
                     for match in self.registry.index.matching(self.identify(test)):
-                        self._matches[key_of(match)].append(test)
-        return self._matches.get(key_of(listing), [])
+                        self._matches[match.key].append(test)
+        return self._matches.get(listing.key, [])
 
     @cached_property
     def _unsearched(self) -> dict[str, list[str]]:
@@ -104,7 +97,7 @@ class Coverage:
 
         current = [run for run in self.runs if run.header.digest == self.registry.digest]
         used = {place for run in current for result in run.results for place in result.entries}
-        places = [listing.place for listing in self.registry.listings]
+        places = [listing.location for listing in self.registry.listings]
         used -= {place for place, selectors in Counter(places).items() if selectors > 1}
 
         @cache

@@ -7,19 +7,23 @@ from pathlib import Path
 import msgspec
 
 from skip_registry.errors import InvalidInput, Problem, SkipperError
+from skip_registry.model.fact import FactValue
 from skip_registry.model.result import Result
 from skip_registry.results.run import Run
-from skip_registry.results.schema import Collection, End, Header
-from skip_registry.results.writer import RESULTS_VERSION, SUFFIX
+from skip_registry.results.schema import (
+    RECORD_TYPES,
+    RESULTS_VERSION,
+    SUFFIX,
+    Collection,
+    End,
+    Exit,
+    Header,
+    Record,
+    read_facts,
+)
 from skip_registry.wording import shown
 
 MAX_LINE_LENGTH = 64 << 20
-
-
-class _Record(msgspec.Struct, forbid_unknown_fields=True):
-    run: Header | None = None
-    collection: Collection | None = None
-    end: End | None = None
 
 
 class _Versioned(msgspec.Struct):
@@ -46,17 +50,16 @@ class _Shared:
 
     def __init__(self) -> None:
         self.ids: dict[str, str] = {}
-        self.facts: dict[object, dict[str, str | None]] = {}
+        self.facts: dict[object, dict[str, FactValue | None]] = {}
         self.tuples: dict[tuple[str, ...], tuple[str, ...]] = {}
 
 
 _decode_result = msgspec.json.Decoder(Result).decode
-_decode_record = msgspec.json.Decoder(_Record).decode
 
 
 def _read_run(path: Path, shared: _Shared) -> Run:
     run = Run(shown(path), Header(RESULTS_VERSION, id=""))
-    one_id, one_facts, one_tuple = shared.ids.setdefault, shared.facts.setdefault, shared.tuples.setdefault
+    one_id, one_tuple = shared.ids.setdefault, shared.tuples.setdefault
     append = run.results.append
     with path.open(encoding="utf-8-sig", errors="replace") as file:  # A crash can cut a character in two.
         for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 1):
@@ -67,7 +70,8 @@ def _read_run(path: Path, shared: _Shared) -> Run:
                 continue
             result.test = one_id(result.test, result.test)
             if result.facts:
-                result.facts = one_facts(tuple(result.facts.items()), result.facts)
+                key = tuple(result.facts.items())
+                result.facts = shared.facts.get(key) or shared.facts.setdefault(key, read_facts(result.facts))
             if result.origin:
                 result.origin = one_tuple(result.origin, result.origin)
             append(result)
@@ -97,22 +101,35 @@ def _read_record(run: Run, line: str, number: int, shared: _Shared, as_result: E
             raise _damaged(run, number, "the line is not UTF-8 JSON") from None
         run.cut_off = True
         return
-    if record.run:
-        if run.header.id:
+    match record:
+        case Header() if run.header.id:
             raise _damaged(run, number, "a second run starts here; keep each run in a file of its own")
-        run.header = record.run
-    if part := record.collection:
-        whole = run.collection
-        whole.tests += map(shared.ids.setdefault, part.tests, part.tests)
-        whole.deselected += map(shared.ids.setdefault, part.deselected, part.deselected)
-        whole.origins.update(
-            (shared.ids.get(test, test), shared.tuples.setdefault(origin, origin))
-            for test, origin in part.origins.items()
-        )
-        whole.files += part.files
-        whole.closed += part.closed
-    if record.end:
-        run.finished = record.end.finished
+        case Header():
+            run.header = record
+        case Collection():
+            _extend(run.collection, record, shared)
+        case Exit():
+            run.exits.append(record)
+        case End():
+            run.finished = record.finished
+
+
+def _extend(whole: Collection, part: Collection, shared: _Shared) -> None:
+    whole.tests += map(shared.ids.setdefault, part.tests, part.tests)
+    whole.deselected += map(shared.ids.setdefault, part.deselected, part.deselected)
+    for test, origin in part.origins.items():
+        whole.origins[shared.ids.get(test, test)] = shared.tuples.setdefault(origin, origin)
+    whole.files += part.files
+    whole.closed += part.closed
+
+
+def _decode_record(line: str) -> Record:
+    members = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+    if len(members) != 1 or not members.keys() <= RECORD_TYPES.keys():
+        raise msgspec.ValidationError(f"expected one of the keys test, {', '.join(RECORD_TYPES)}")
+    key, content = members.popitem()
+    record: Record = msgspec.json.decode(content, type=RECORD_TYPES[key])
+    return record
 
 
 def _check_version(run: Run, line: str, number: int) -> None:

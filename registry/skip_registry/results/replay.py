@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from skip_registry.decision import Decision, decide
 from skip_registry.model.condition import UNKNOWN, Facts, Unknown
-from skip_registry.model.fact import DEFAULTS
+from skip_registry.model.fact import DEFAULTS, FactValue, each_value
 from skip_registry.model.manifest import Manifest
 from skip_registry.model.result import Result
 from skip_registry.model.target import declared_targets
@@ -15,11 +15,11 @@ from skip_registry.store.registry import Registry
 V = TypeVar("V")
 
 
-def recorded_facts(run: Run, own: Mapping[str, str | None] | None) -> Facts:
+def recorded_facts(run: Run, own: Mapping[str, FactValue | None] | None) -> Facts:
     """The facts of one result, given those that were recorded with it."""
     header = run.header
 
-    def lookup(fact: str) -> str | Unknown | None:
+    def lookup(fact: str) -> FactValue | Unknown | None:
         if own and fact in own:
             return own[fact]
         if fact in header.facts:
@@ -34,10 +34,10 @@ def recorded_facts(run: Run, own: Mapping[str, str | None] | None) -> Facts:
 
 def run_facts(run: Run) -> Facts:
     """The facts of a run as a whole, for a test that it didn't collect. What a test could bring is unknown."""
-    detected: dict[str, str | None] = {
+    detected: dict[str, FactValue | None] = {
         fact: facts[fact] for facts in run.fact_sets for fact in ("accelerator", "chip") if fact in facts
     }
-    values: dict[str, str | None] = {"accelerator": None, **run.header.facts, **detected}
+    values: dict[str, FactValue | None] = {"accelerator": None, **run.header.facts, **detected}
     own = {fact: {facts[fact] for facts in run.fact_sets if fact in facts} for fact in ("device", "backend")}
     recorded = recorded_facts(run, values)
     return lambda fact: UNKNOWN if fact in ("dtype", "op") or own.get(fact) else recorded(fact)
@@ -50,7 +50,7 @@ def redecide(registry: Registry, run: Run, result: Result) -> Decision:
 def declared_target(manifest: Manifest, run: Run) -> str | None:
     """The declared target that a run stands for: the one it names, or else the closest whose facts it has."""
     if named := run.header.facts.get("target"):
-        return named if named in manifest.targets else None
+        return next((name for name in each_value(named) if name in manifest.targets), None)
     facts = recorded_facts(run, None)
     fitting = [
         (len(fixed), name)
@@ -61,7 +61,7 @@ def declared_target(manifest: Manifest, run: Run) -> str | None:
     return closest[0] if len(closest) == 1 else None
 
 
-def own_facts(runs: Iterable[Run], manifest: Manifest) -> dict[str, dict[str, str | None]]:
+def own_facts(runs: Iterable[Run], manifest: Manifest) -> dict[str, dict[str, FactValue | None]]:
     """For each test with a result, the facts that it brings to any target."""
     families = ("device", "backend", "dtype", "op", "params", *manifest.axis_params)
     return {

@@ -9,10 +9,12 @@ from typing import NamedTuple
 from skip_registry.analysis.generated_names import guess
 from skip_registry.analysis.overlap import ANY, as_test, covers
 from skip_registry.decision import Decision, decide_among
-from skip_registry.model.condition import fixed, is_version, specifiers
+from skip_registry.model.condition import fixed
 from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.fact import is_version, show_value
 from skip_registry.model.target import declared_targets
 from skip_registry.model.test_id import TestId
+from skip_registry.model.version import specifiers
 from skip_registry.results.coverage import Coverage
 from skip_registry.store.registry import Registry
 
@@ -95,7 +97,9 @@ class _Comparison:
             self._effects[key] = [
                 (" where ".join(filter(None, (name, where))) or "everywhere", kind)
                 for name, target in self.targets.items()
-                for where, kind in _differences(test, {**target, **own}, before, after)
+                for where, kind in _differences(
+                    test, {**{fact: show_value(value) for fact, value in target.items()}, **own}, before, after
+                )
             ]
         return self._effects[key]
 
@@ -174,5 +178,10 @@ def _kind(old: Decision, new: Decision) -> str | None:
 
 def _accepted(decision: Decision) -> set[tuple[str, str, str]]:
     entries = [listing.entry for listing in decision.applied]
-    signed = {(phase, name, it.match or "") for it in entries for phase in it.during for name in it.raises or [""]}
+    signed = {
+        (phase, name, it.signature.match or "")
+        for it in entries
+        for phase in it.during
+        for name in it.signature.raises or [""]
+    }
     return {it for it in signed if it[1:] == ("", "") or (it[0], "", "") not in signed}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from skip_registry.analysis.overlap import inside
 from skip_registry.errors import InvalidInput
 from skip_registry.findings.explain import action_in_words, conditions_in_words
-from skip_registry.model.entry import Listing
+from skip_registry.model.entry import Action, Listing
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 from skip_registry.store.discovery import MANIFEST
@@ -60,7 +60,7 @@ def _steps(repository: Repository) -> Iterator[tuple[Revision, dict[str, Registr
 
 
 def timeline(repository: Repository) -> Timeline:
-    held: dict[str, list[tuple[tuple[object, ...], str, bool]]] = {}
+    held: dict[str, list[tuple[tuple[object, ...], Action, bool]]] = {}
     present: Counter[object] = Counter()
     totals: Counter[str] = Counter()
     result = Timeline([], {})

@@ -1,22 +1,22 @@
 """Compares a failure with the signature that an entry expects."""
 
-from skip_registry.model.entry import Entry
 from skip_registry.model.failure import Failure
 from skip_registry.model.pattern import search
+from skip_registry.model.signature import Signature
 
 
-def fits(entry: Entry, failure: Failure) -> bool:
-    """Whether the failure is the one that the entry describes."""
-    if failure.phase not in entry.during or not failure.types:
+def fits(signature: Signature, failure: Failure) -> bool:
+    """Whether the failure is the one that the signature describes."""
+    if failure.phase not in signature.during or not failure.types:
         return False
-    if entry.raises and not any(name.rpartition(".")[2] in failure.types for name in entry.raises):
+    if signature.raises and not any(name.rpartition(".")[2] in failure.types for name in signature.raises):
         return False
-    return entry.match is None or entry.match in failure.matched or search(entry.match, failure.message)
+    return signature.match is None or signature.match in failure.matched or search(signature.match, failure.message)
 
 
-def signature(entry: Entry) -> str:
+def describe(signature: Signature) -> str:
     """The failure that an entry expects, in words."""
-    text = " or ".join(entry.raises) or "any exception"
-    if entry.match:
-        text += f" matching {entry.match!r}"
-    return f"{text} during {' or '.join(entry.during)}"
+    text = " or ".join(signature.raises) or "any exception"
+    if signature.match:
+        text += f" matching {signature.match!r}"
+    return f"{text} during {' or '.join(signature.during)}"

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from skip_registry.memory import without_gc
 from skip_registry.model.entry import Entry
 from skip_registry.model.manifest import Manifest, Policy
+from skip_registry.model.signature import Signature, Tolerance
 from skip_registry.store.index import Index, build_table, from_row, to_row
 from skip_registry.store.snapshot import Snapshot, digest, read_snapshot
 
@@ -36,9 +37,17 @@ def open_compiled(folder: Path, cache_folder: Path | None) -> Compiled:
     parts = _Parts(folder, cache_folder)
     (*fields, policy), buckets, entries = parts.read(0)
     bucket = cache(lambda number: parts.read(1 + number))
-    entry = cache(lambda number: Entry(*parts.read(1 + buckets + number)))
+    entry = cache(lambda number: _entry(parts.read(1 + buckets + number)))
     index = Index(lambda key: bucket(_bucket(key, buckets)).get(key), lambda row: from_row(row, entry))
     return Compiled(Manifest._make([*fields, Policy(*policy)]), index, parts.digest, entries)
+
+
+def _entry(stored: list[Any]) -> Entry:
+    """JSON has made lists of the tuples in an entry's signature."""
+    entry = Entry(*stored)
+    raises, match, at, within, during = stored[Entry._fields.index("signature")]
+    signature = Signature(tuple(raises), match, at, within and Tolerance(*within), tuple(during))
+    return entry._replace(signature=signature)
 
 
 class _Parts:

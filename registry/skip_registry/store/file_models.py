@@ -17,9 +17,11 @@ from pydantic import (
 )
 from pydantic_core import InitErrorDetails
 
-from skip_registry.model.condition import Clause, is_version
-from skip_registry.model.fact import BUILT_IN, FAMILIES
-from skip_registry.model.selector import Selector
+from skip_registry.model.condition import Clause
+from skip_registry.model.entry import Action, Cause
+from skip_registry.model.fact import FACTS, FAMILIES, is_version
+from skip_registry.model.selector import Naming, Selector
+from skip_registry.model.signature import Phase
 from skip_registry.model.vocabulary import Vocabulary
 from skip_registry.store import values
 from skip_registry.store.values import Date, ExceptionName, Regex, Text, Version, as_list, lower_case, one_or_many
@@ -82,7 +84,7 @@ def _clause_schema() -> dict[str, Any]:
             value = {"anyOf": [{"enum": sorted(known)}, {"type": "string"}]}
         return {"anyOf": [value, {"type": "array", "items": value, "minItems": 1}]}
 
-    properties = {fact: facts(known) for fact, known in BUILT_IN.items()}
+    properties = {fact.name: facts(fact.values) for fact in FACTS.values() if not fact.is_family}
     properties |= {family: {"type": "object", "additionalProperties": facts(None)} for family in FAMILIES}
     return {"type": "object", "minProperties": 1, "properties": properties, "additionalProperties": facts(None)}
 
@@ -105,7 +107,7 @@ if TYPE_CHECKING:
     Selectors = list[Selector]
     Texts = list[str]
     ExceptionNames = list[str]
-    Phases = list[str]
+    Phases = list[Phase]
     Required = list[str]
 else:
     OneClause = Annotated[Any, PlainValidator(_clause), WithJsonSchema(_clause_schema())]
@@ -114,11 +116,10 @@ else:
     Selectors = one_or_many(Annotated[Any, PlainValidator(values.parse_selector), WithJsonSchema(_SELECTOR_SCHEMA)])
     Texts = one_or_many(Text)
     ExceptionNames = one_or_many(ExceptionName)
-    Phases = one_or_many(Annotated[Literal["call", "setup", "teardown", "import"], AnyCase])
+    Phases = one_or_many(Annotated[Phase, AnyCase])
     Required = one_or_many(Annotated[Literal["issue", "owner", "expires", "signature"], AnyCase])
 
-Action = Annotated[Literal["xfail", "skip"], AnyCase]
-Cause = Annotated[Literal["crash", "hang", "slow", "unsupported", "untriaged"], AnyCase]
+Bound = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Issue = Annotated[Text, WithJsonSchema({"type": ["string", "integer"]})]
 
 
@@ -135,37 +136,59 @@ class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", defer_build=True)
 
 
+class ToleranceModel(Model):
+    """The largest error that a closeness failure of torch or NumPy may report."""
+
+    abs: Bound = optional("The largest absolute difference.")
+    rel: Bound = optional("The largest relative difference.")
+
+    @model_validator(mode="after")
+    def _sets_a_limit(self) -> "ToleranceModel":
+        if self.abs is None and self.rel is None:
+            raise ValueError("within needs abs, rel or both.\nWrite it like {abs: 0.01}.")
+        return self
+
+
 class EntryModel(Model):
     """Tests that share one known failure."""
 
     tests: Selectors = Field(description="One selector or a list.")
     except_: Selectors = optional("Selectors that this entry leaves out.", alias="except")
-    action: Action = "xfail"
+    action: Annotated[Action, AnyCase] = "xfail"
     reason: Text = Field(description="What is wrong.")
-    cause: Cause = optional("Why a skipped test can't simply be run.")
+    cause: Annotated[Cause, AnyCase] = optional("Why a skipped test can't simply be run.")
     strict: bool = Field(default=True, description="False for a flaky test, whose pass doesn't fail the run.")
     raises: ExceptionNames = optional("Names of the expected exceptions. Base classes count.")
     match: Regex = optional("A regular expression that is searched in the exception's message.")
+    at: Text = optional("Text that a statement of the project's own code on the failure's traceback must hold.")
+    within: ToleranceModel = optional("The largest error that a closeness failure may report.")
     during: Phases = optional("Where the failure is expected. The default is call.")
     when: Conditions = optional("The entry applies only where this holds.")
     unless: Conditions = optional("The entry doesn't apply where this holds.")
     issue: Issue = optional("Where the fix is tracked.")
     owner: Text = optional("Who will fix it.")
     expires: Date = optional("After this day lint fails. The entry still applies.")
-    naming: Annotated[Literal["pytest", "pytorch", "keyword"], AnyCase] = Field(
+    naming: Annotated[Naming, AnyCase] = Field(
         default="pytest", description="Match names as PyTorch's disabled-test list does, or as pytest's -k does."
     )
 
     @model_validator(mode="after")
     def _keys_suit_the_action(self) -> "EntryModel":
+        is_signed = self.raises or self.match or self.at or self.within
+        if self.action == "pass" and (is_signed or self.during or not self.strict):
+            raise ValueError("a pass expects no failure, so a signature, during and strict mean nothing.\nRemove them.")
+        if self.action == "allow" and not is_signed:
+            raise ValueError("an allow needs a signature, or it would hide every failure.\nAdd raises, match or at.")
+        if self.action == "allow" and not self.strict:
+            raise ValueError("a test may always pass under an allow, so strict means nothing.\nRemove it.")
         if self.action == "skip":
             if self.cause is None:
                 raise ValueError(
                     "a skip needs a cause: crash, hang, slow, unsupported or untriaged.\n"
                     "If the test can be run, drop `action: skip`, so that a fix is noticed."
                 )
-            if self.raises or self.match or not self.strict:
-                raise ValueError("a skip never runs, so raises, match and strict mean nothing.\nRemove them.")
+            if is_signed or not self.strict:
+                raise ValueError("a skip never runs, so a signature and strict mean nothing.\nRemove them.")
         elif self.cause not in (None, "untriaged"):
             raise ValueError(f"only a skip can have the cause {self.cause}.\nAdd `action: skip`, or remove the cause.")
         return self
@@ -203,12 +226,13 @@ class PolicyModel(Model):
     skip_passes: int = Field(default=3, ge=1, description="Passes that remove a skip.")
     flaky_passes: int = Field(default=10, ge=1, description="Passes that remove a non-strict xfail.")
     min_examples: int = Field(default=100, ge=1, description="The fewest Hypothesis examples in a pass that counts.")
+    sample: int = Field(default=3, ge=1, description="How many of each xfail entry's tests run in the mode `sample`.")
 
 
 class DecoratorModel(Model):
     """What one of the project's own decorators means, for `skipper migrate`."""
 
-    action: Action = "skip"
+    action: Annotated[Literal["xfail", "skip"], AnyCase] = "skip"
     when: Conditions = optional("Where the decorator takes effect.")
     unless: Conditions = optional("Where it doesn't.")
 
@@ -231,6 +255,6 @@ class ManifestModel(Model):
     def _is_coherent(self) -> "ManifestModel":
         if self.root and self.package:
             raise ValueError("root and package both say where the tests are.\nKeep one of them.")
-        if taken := self.axes.keys() & {*FAMILIES, "python", "target"}:
+        if taken := self.axes.keys() & {fact.name for fact in FACTS.values() if not fact.can_be_axis}:
             raise ValueError(f"{min(taken)} can't be declared as an axis.\nChoose another name.")
         return self

@@ -10,9 +10,10 @@ from skip_registry.memory import without_gc
 from skip_registry.model.entry import Entry, Listing
 from skip_registry.model.manifest import Manifest, Policy
 from skip_registry.model.selector import Selector
+from skip_registry.model.signature import Phase, Signature, Tolerance
 from skip_registry.model.vocabulary import Vocabulary
 from skip_registry.store.discovery import MANIFEST
-from skip_registry.store.file_models import FileModel, ManifestModel, Model
+from skip_registry.store.file_models import EntryModel, FileModel, ManifestModel, Model
 from skip_registry.store.registry import Registry
 from skip_registry.store.snapshot import Snapshot, read_snapshot
 from skip_registry.store.validation_errors import problems_from
@@ -104,9 +105,7 @@ def _add_entries(registry: Registry, name: str, file: FileModel) -> None:
             model.reason,
             model.cause,
             model.strict,
-            model.raises or (),
-            model.match,
-            model.during or ("call",),
+            _signature(model),
             model.issue,
             model.owner or file.owner,
             model.expires.isoformat() if model.expires else None,
@@ -126,6 +125,12 @@ def _add_entries(registry: Registry, name: str, file: FileModel) -> None:
         registry.entries.append(entry)
         registry.typed.append(typed)
         registry.listed.append(listings)
+
+
+def _signature(model: EntryModel) -> Signature:
+    within = Tolerance(model.within.abs, model.within.rel) if model.within else None
+    during: tuple[Phase, ...] = tuple(dict.fromkeys(model.during)) if model.during else ("call",)
+    return Signature(tuple(model.raises or ()), model.match, model.at, within, during)
 
 
 def _within(package: str, selector: Selector) -> Selector:

@@ -52,5 +52,5 @@ class Registry:
             self._shown[file] = shown(self.folder / file)
         return self._shown[file]
 
-    def place(self, listing: Listing) -> str:
+    def location(self, listing: Listing) -> str:
         return f"{self.shown(listing.entry.file)}:{listing.line}"

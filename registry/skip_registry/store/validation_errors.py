@@ -26,6 +26,8 @@ _SHAPES = {
     "bool_type": "true or false",
     "int_parsing": "a whole number",
     "int_type": "a whole number",
+    "float_parsing": "a number",
+    "float_type": "a number",
 }
 
 
@@ -40,7 +42,8 @@ def _message(detail: ErrorDetails, model: type[models.Model]) -> str:
     kind, path, given = detail["type"], detail["loc"], detail["input"]
     key = next((step for step in reversed(path) if isinstance(step, str)), "the file")
     if kind == "extra_forbidden":
-        fields = (_MODEL_UNDER[path[0]] if len(path) > 1 else model).model_fields
+        owner = _MODEL_UNDER[path[0]] if len(path) > 1 else model
+        fields = (models.ToleranceModel if "within" in path[:-1] else owner).model_fields
         return f"unknown key {key!r}. {did_you_mean(key, [field.alias or name for name, field in fields.items()])}"
     if kind == "missing":
         return f"{key} is missing.\n" + ("Add `version: 1`." if key == "version" else f"Add `{key}:` here.")

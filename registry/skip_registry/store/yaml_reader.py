@@ -13,6 +13,9 @@ from skip_registry.errors import InvalidInput, Problem, decode
 MAX_DEPTH = 32
 MAX_ALIASED_VALUES = 1_000_000
 
+#: PyYAML can be built without libyaml. Its own parser gives the same events, more slowly.
+_Parser = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
+
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
 _HARMLESS_TAGS = frozenset({None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))})
 _LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029])|.+", re.DOTALL)
@@ -89,7 +92,7 @@ class _Builder:
         return InvalidInput([Problem(self.file, line, message)])
 
     def build(self) -> Any:
-        next_event: Any = yaml.CBaseLoader(self.text).get_event
+        next_event: Any = _Parser(self.text).get_event
         top = Seq()
         top.lines = []
         parent: Any = top

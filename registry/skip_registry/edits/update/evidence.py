@@ -10,7 +10,7 @@ from skip_registry.analysis.source import Sources
 from skip_registry.decision import Decision, conditions_hold, decide
 from skip_registry.model.condition import evaluate, fixed
 from skip_registry.model.entry import Entry, Listing
-from skip_registry.model.fact import DEFAULTS
+from skip_registry.model.fact import DEFAULTS, FactValue, show_value
 from skip_registry.model.result import Result
 from skip_registry.model.selector import Selector
 from skip_registry.model.target import declared_targets
@@ -21,7 +21,7 @@ from skip_registry.results.run import Run
 from skip_registry.store.registry import Registry
 
 #: The facts of one place where a test may run. None is for a fact that isn't set, and one that is missing is unknown.
-Place = Mapping[str, str | None]
+Place = Mapping[str, FactValue | None]
 
 _MACHINE_FACTS = ("target", "device", "accelerator", "backend", "os", "machine", "chip")
 
@@ -30,7 +30,7 @@ _MACHINE_FACTS = ("target", "device", "accelerator", "backend", "os", "machine",
 class Site:
     """The runs that had the same facts: the shards and repeats of one target."""
 
-    facts: dict[str, str | None]
+    facts: dict[str, FactValue | None]
     declared: str | None
     runs: list[Run] = field(default_factory=list)
     coverage: Coverage = field(init=False)
@@ -60,9 +60,9 @@ class Evidence:
         self.test_facts = ("dtype", "op", "params", *self.manifest.axis_params)
         sites: dict[object, Site] = {}
         for run in runs:
-            facts: dict[str, str | None] = {**DEFAULTS, **run.header.facts}
+            facts: dict[str, FactValue | None] = {**DEFAULTS, **run.header.facts}
             if python := facts.get("python"):
-                facts["python"] = ".".join(python.split(".")[:2])
+                facts["python"] = ".".join(show_value(python).split(".")[:2])
             site = sites.setdefault(frozenset(facts.items()), Site(facts, declared_target(self.manifest, run)))
             site.runs.append(run)
         self.sites = list(sites.values())

@@ -14,6 +14,7 @@ from skip_registry.edits.update.evidence import Cell, Evidence, Place
 from skip_registry.edits.update.fates import FALLBACK, KEEP, REMOVE, Fate, Tally
 from skip_registry.edits.update.separating import Scope, narrow
 from skip_registry.model.entry import NO_REASON, Entry, Listing
+from skip_registry.model.fact import show_value
 from skip_registry.model.selector import Selector
 from skip_registry.signatures.learning import Signature, reason_for, sign
 from skip_registry.store.values import selector_data
@@ -94,7 +95,7 @@ class Planner:
         stem = cell.site.declared or cell.place["target"] or cell.place["backend"] or cell.place["device"]
         for keys in variants:
             keys = {key: value for key, value in keys.items() if value is not None}
-            self.filing.file_under(re.sub(r"[^\w-]", "_", stem or ""), keys, [Selector.of(cells[0].test)])
+            self.filing.file_under(re.sub(r"[^\w-]", "_", show_value(stem or "")), keys, [Selector.of(cells[0].test)])
         self._note_done("added", fates)
 
     def _revise(self, entry: Entry, fates: dict[Cell, Fate]) -> None:

@@ -41,7 +41,9 @@ def narrow(scope: Scope, inside: Sequence[Place], outside: Sequence[Place], *, r
         return [scope._replace(when=both(scope.when, including))]
     scopes = []
     for place in inside:
-        clause = {fact: [value] for fact in _facts(place) if (value := place[fact]) and _differs(fact, place, outside)}
+        clause = {
+            fact: [str(value)] for fact in _facts(place) if (value := place[fact]) and _differs(fact, place, outside)
+        }
         rest = [other for other in outside if evaluate([clause], fixed(other)).value is not False]
         if (excluding := _cover(rest, [place])) is None:
             return None
@@ -65,7 +67,7 @@ def _facts(place: Place) -> list[str]:
     axes = sorted((fact for fact in place if fact not in (*_FIRST, *_LAST)), key=lambda fact: ("." in fact, fact))
     plain, dotted = [fact for fact in axes if "." not in fact], [fact for fact in axes if "." in fact]
     nameable = [fact for fact in dotted if fact.startswith(("env.", "params.")) or place[fact] == "true"]
-    return [fact for fact in (*_FIRST, *plain, *_LAST, *nameable) if "," not in (place.get(fact) or ",")]
+    return [fact for fact in (*_FIRST, *plain, *_LAST, *nameable) if isinstance(place.get(fact), str) and place[fact]]
 
 
 def _without_values(when: Condition, inside: Sequence[Place], outside: Sequence[Place]) -> Condition | None:
@@ -115,5 +117,5 @@ def _clauses(place: Place) -> Iterator[Clause]:
                 if fact.startswith("has."):
                     clause.setdefault("has", []).append(fact.removeprefix("has."))
                 else:
-                    clause[fact] = [place[fact] or ""]
+                    clause[fact] = [str(place[fact])]
             yield clause

@@ -57,7 +57,7 @@ def _settle_unmatched(registry: Registry, runs: list[Run], notes: dict[str, list
         else:
             heading = "gone" if apply else "Gone from the suite (--prune removes them)"
         arrow = f" -> {successor}" if successor else ""
-        notes.setdefault(heading, []).append(f"{registry.place(listing)}: {listing.selector}{arrow}")
+        notes.setdefault(heading, []).append(f"{registry.location(listing)}: {listing.selector}{arrow}")
     return load(registry.folder, draft.snapshot()) if apply else registry
 
 

@@ -8,6 +8,7 @@ from skip_registry.analysis.implication import implies
 from skip_registry.analysis.overlap import as_test, covers, may_overlap
 from skip_registry.findings.lint.core import Context, Finding
 from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.fact import FactValue
 from skip_registry.model.target import declared_targets
 from skip_registry.model.test_id import TestId
 
@@ -127,13 +128,13 @@ class _Comparison:
         return all(implies(narrow, wide, target) for target in self._targets)
 
     @cached_property
-    def _targets(self) -> list[dict[str, str]]:
+    def _targets(self) -> list[dict[str, FactValue]]:
         return list(declared_targets(self.registry.manifest).values())
 
     def _message(self, rule: str, listing: Listing, other: Listing) -> str:
-        it, place = listing.selector, f"{other.selector} at {self.registry.place(other)}"
+        it, place = listing.selector, f"{other.selector} at {self.registry.location(other)}"
         return {
-            "duplicate": f"{it} is already listed at {self.registry.place(other)}. Remove one of the two.",
+            "duplicate": f"{it} is already listed at {self.registry.location(other)}. Remove one of the two.",
             "redundant": f"{it} adds nothing to {place}. Remove it.",
             "masked-xfail": f"the xfail of {it} never runs: {place} skips it. Add it to that entry's `except`.",
             "void-signature": f"the signature for {it} is void: {place} accepts any failure. Sign or narrow that.",
@@ -154,7 +155,8 @@ def _weakness(narrow: Entry, wide: Entry) -> str | None:
         return None
     if narrow.is_signed and not wide.is_signed:
         return "void-signature"
-    accepts_as_much = (not wide.raises or (narrow.raises and set(narrow.raises) <= set(wide.raises))) and (
-        wide.match in (None, narrow.match)
-    )
+    accepts_as_much = (
+        not wide.signature.raises
+        or (narrow.signature.raises and set(narrow.signature.raises) <= set(wide.signature.raises))
+    ) and (wide.signature.match in (None, narrow.signature.match))
     return "redundant" if accepts_as_much and (narrow.strict or not wide.strict) else None

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from skip_registry.analysis.outline import Outline
 from skip_registry.analysis.source import Sources
-from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.entry import Entry, Listing, ListingKey
 from skip_registry.model.test_id import TestId
-from skip_registry.results.coverage import Coverage, ListingKey, key_of
+from skip_registry.results.coverage import Coverage
 from skip_registry.store.registry import Registry
 
 #: The severity of each rule. Only an error fails lint.
@@ -89,8 +89,8 @@ class Context:
                 self._searched.add(file)
                 for test in (TestId(file, names) for names in outline.tests()):
                     for match in self.registry.index.matching(test):
-                        self._written.setdefault(key_of(match), []).append(test)
-        return self._written.get(key_of(listing), [])
+                        self._written.setdefault(match.key, []).append(test)
+        return self._written.get(listing.key, [])
 
 
 Rule = Callable[[Context], Iterable[Finding]]

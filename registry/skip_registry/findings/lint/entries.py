@@ -8,6 +8,7 @@ from skip_registry.findings.explain import conditions_in_words
 from skip_registry.findings.lint.core import Context, Finding
 from skip_registry.model.condition import evaluate, fixed
 from skip_registry.model.entry import Entry
+from skip_registry.model.fact import FactValue
 from skip_registry.model.target import declared_targets
 from skip_registry.store.yaml_reader import line_of
 
@@ -52,8 +53,8 @@ def unreachable(context: Context) -> Iterator[Finding]:
                 yield context.finding("unreachable", entry, message)
 
 
-def _can_meet(context: Context, entry: Entry, way: dict[str, str], target: dict[str, str]) -> bool:
-    def fits(facts: dict[str, str]) -> bool:
+def _can_meet(context: Context, entry: Entry, way: dict[str, str], target: dict[str, FactValue]) -> bool:
+    def fits(facts: dict[str, FactValue]) -> bool:
         return compatible(way, facts) and not evaluate(entry.unless, fixed(way | facts)).value
 
     if "device" not in target and "accelerator" in target and way.get("device") not in ("cpu", "meta", None):

@@ -25,7 +25,7 @@ def policy(context: Context) -> Iterator[Finding]:
         held = [it for it in registry.listings if not it.excluded and _is_new(it, context.base)]
     for listing in {listing.entry.number: listing for listing in reversed(held)}.values():
         entry = listing.entry
-        present = {"signature": entry.is_signed or entry.is_skip, **entry._asdict()}
+        present = entry._asdict() | {"signature": entry.is_signed or entry.action != "xfail"}
         if lacking := [name for name in rules.require if not present[name]]:
             where = entry if held is triaged else listing
             yield context.finding("required-field", where, f"the policy requires {' and '.join(lacking)}. Add it.")
