@@ -1,96 +1,188 @@
-"""Proposes what a selector that matches nothing has become, from what was collected and from git's renames."""
+"""Finds what a selector that matches nothing has become.
 
-import difflib
+A similar name is not enough: `test_conv3d` is not the successor of a deleted `test_conv2d`. A successor is a test that
+is new since the selector last matched, as earlier runs or the source's history show. Where neither can tell, it has to
+fail now as the entry says.
+"""
+
 import re
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from typing import Protocol
 
-from skip_registry.model.entry import Listing
+from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.overlap import as_test
+from skip_registry.decision import conditions_hold
+from skip_registry.findings.similar_names import Proposal, SimilarNames
+from skip_registry.model.entry import Entry, Listing, ListingKey
 from skip_registry.model.pattern import literal
+from skip_registry.model.result import FAILING, Result
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
+from skip_registry.results.replay import recorded_facts
+from skip_registry.results.run import Run
+from skip_registry.signatures.fitting import fits
 
-_SIMILAR = 0.8
-#: Comparing names is slow, so a selector is compared with this many: those that share the most words with it.
-_SHORTLIST = 30
+
+class SourceHistory(Protocol):
+    """What version control knows of the tests' source. Paths start from the registry's root."""
+
+    def renamed_to(self, path: str) -> str | None:
+        """What a file that was renamed is called now."""
+
+    def last_words_with(self, path: str, words: frozenset[str]) -> frozenset[str] | None:
+        """All words of the file's last committed version that had these, or None if none had."""
+
+
+def find_successors(
+    coverage: Coverage, unmatched: Iterable[Listing], earlier: Sequence[Run] = (), history: SourceHistory | None = None
+) -> dict[ListingKey, Selector]:
+    """The successor of each listing that has one. The `earlier` runs are older than those of the coverage."""
+    search = _Search(coverage, earlier, history)
+    successors = {}
+    for listing in unmatched:
+        if successor := search.successor_of(listing):
+            successors[listing.key] = successor
+    return successors
+
+
+class _Search:
+    def __init__(self, coverage: Coverage, earlier: Sequence[Run], history: SourceHistory | None) -> None:
+        self._coverage = coverage
+        self._earlier = [Coverage(coverage.registry, [run], coverage.sources) for run in earlier]
+        self._history = history
+        self._similar = SimilarNames(coverage, self._is_candidate)
+
+    def successor_of(self, listing: Listing) -> Selector | None:
+        proposal = self._propose(listing)
+        if proposal is None or self._would_turn_red(listing, proposal):
+            return None
+        is_new = self._is_new_by_runs(listing, proposal)
+        if is_new is None:
+            is_new = self._is_new_by_source(listing.selector, proposal)
+        if is_new is None:
+            is_new = self._behaves_as_listed(listing, proposal)
+        return proposal.selector if is_new else None
+
+    def _propose(self, listing: Listing) -> Proposal | None:
+        selector = listing.selector
+        if selector.path is None or selector.path in self._coverage.by_file:
+            return self._similar.nearest(selector)
+        path = self._renamed_to(selector.path) or self._only_namesake(selector.path)
+        if path is None or path not in self._coverage.by_file:
+            return None
+        _, separator, names = selector.text.partition("::")
+        moved = Selector.parse(literal(path) + separator + names, selector.regex)
+        tests = map(self._coverage.identify, self._coverage.by_file[path])
+        matched = [test for test in tests if moved.matches(test, listing.naming)]
+        return Proposal(moved, matched) if matched else self._similar.nearest(moved)
+
+    def _renamed_to(self, path: str) -> str | None:
+        return self._history.renamed_to(path) if self._history else None
+
+    def _only_namesake(self, path: str) -> str | None:
+        name = path.rpartition("/")[2]
+        namesakes = [file for file in self._coverage.by_file if file.rpartition("/")[2] == name]
+        return namesakes[0] if len(namesakes) == 1 else None
+
+    def _is_candidate(self, test: TestId) -> bool:
+        """A test that the registry already lists by its own name is no successor."""
+        matching = self._coverage.registry.index.matching(test)
+        return not any(listing.selector.names and not listing.selector.is_wild for listing in matching)
+
+    def _is_new_by_runs(self, listing: Listing, proposal: Proposal) -> bool | None:
+        """None if no earlier run can tell."""
+        ids = [str(test) for test in proposal.tests]
+        matched_then = [past for past in self._earlier if past.tests_of(listing)]
+        if any(not past.origins.keys().isdisjoint(ids) for past in matched_then):
+            return False
+        if _expects_failure(listing) and self._passed_before.issuperset(ids):
+            return False
+        files = {test.path for test in proposal.tests}
+        return True if any(files <= past.files for past in matched_then) else None
+
+    @cached_property
+    def _passed_before(self) -> set[str]:
+        passed: set[str] = set()
+        for past in self._earlier:
+            passed.update(result.test for result in past.runs[0].results if result.outcome == "passed")
+        return passed
+
+    def _is_new_by_source(self, old: Selector, proposal: Proposal) -> bool | None:
+        """None if the source's history can't tell, as for a parameter's id that the source doesn't spell out."""
+        if self._history is None:
+            return None
+        file = proposal.tests[0].path
+        if old.path not in (None, file) and self._renamed_to(old.path or "") != file:
+            return None
+        old_words, new_words = _source_words(old), _source_words(proposal.selector)
+        if old_words == new_words:
+            return True if old.path not in (None, file) else None
+        lost, gained = old_words - new_words, new_words - old_words
+        words_then = self._history.last_words_with(old.path or file, lost) if lost and gained else None
+        return None if words_then is None else not gained <= words_then
+
+    def _would_turn_red(self, listing: Listing, proposal: Proposal) -> bool:
+        """A strict xfail fails the run if its test passes."""
+        entry = listing.entry
+        if listing.excluded or entry.action != "xfail" or not entry.strict:
+            return False
+        results = self._results_under(entry, proposal)
+        return bool(results) and all(result.outcome == "passed" for result in results)
+
+    def _behaves_as_listed(self, listing: Listing, proposal: Proposal) -> bool:
+        entry = listing.entry
+        results = self._results_under(entry, proposal)
+        if listing.excluded:
+            return any(result.verdict == "newly_passing" for result in results)
+        if entry.action == "pass":
+            return any(result.unexpected_success for result in results)
+        return any(_fails_as_expected(entry, result) for result in results)
+
+    def _results_under(self, entry: Entry, proposal: Proposal) -> list[Result]:
+        """The results of the proposed tests, wherever the entry could apply."""
+        results = []
+        for test in proposal.tests:
+            for run, result in self._results.get(str(test), ()):
+                if conditions_hold(entry, recorded_facts(run, result.facts)).value is not False:
+                    results.append(result)
+        return results
+
+    @cached_property
+    def _results(self) -> dict[str, list[tuple[Run, Result]]]:
+        results = defaultdict(list)
+        for run in self._coverage.runs:
+            for result in run.results:
+                results[result.test].append((run, result))
+        return results
+
+
+def _expects_failure(listing: Listing) -> bool:
+    return not listing.excluded and listing.entry.action != "pass"
+
+
+def _fails_as_expected(entry: Entry, result: Result) -> bool:
+    if result.outcome not in FAILING:
+        return False
+    return entry.is_skip or any(fits(entry.signature, failure) for failure in result.failures)
+
+
+def _source_words(selector: Selector) -> frozenset[str]:
+    """The words that the source of the selector's tests is likely to hold."""
+    test, _ = guess(as_test(selector))
+    names = test.origin[:2] or test.names
+    return frozenset(re.findall(r"\w+", " ".join([*names, test.params or ""])))
 
 
 class Successors:
+    """The older interface, until `update` has moved to `find_successors`."""
+
     def __init__(self, coverage: Coverage, renames: Mapping[str, str]) -> None:
-        self.coverage, self.renames = coverage, renames
-        self._pools: dict[object, _Pool] = {}
+        from skip_registry.store.source_history import GitSourceHistory
 
-    def of(self, listing: Listing, *, unlisted_only: bool = True) -> Selector | None:
-        selector, coverage = listing.selector, self.coverage
-        path = selector.path
-        if path is not None and path not in coverage.by_file:
-            same_name = [file for file in coverage.by_file if file.endswith("/" + path.rpartition("/")[2])]
-            path = self.renames.get(path) or (same_name[0] if len(same_name) == 1 else None)
-            if path is None or path not in coverage.by_file:
-                return None
-            _, separator, rest = selector.text.partition("::")
-            moved = Selector.parse(literal(path) + separator + rest, selector.regex)
-            if any(moved.matches(coverage.identify(test), listing.naming) for test in coverage.by_file[path]):
-                return moved
-        if selector.is_wild or not selector.names:
-            return None
-        wanted = str(TestId("", selector.names, selector.params))
-        pool = self._pool(path, len(selector.names), selector.params is not None, unlisted_only)
-        if (name := pool.nearest(wanted)) is None:
-            return None
-        return Selector.parse(literal(f"{path}::{name}" if path else name), selector.regex)
+        self._search = _Search(coverage, (), GitSourceHistory(coverage.registry.root))
 
-    def _pool(self, path: str | None, depth: int, with_params: bool, unlisted_only: bool) -> "_Pool":
-        key = path, depth, with_params, unlisted_only
-        if key not in self._pools:
-            names: set[str] = set()
-            for text in self.coverage.by_file[path] if path else self.coverage.origins:
-                test = self.coverage.identify(text)
-                if not (unlisted_only and any(it.selector.names for it in self.coverage.registry.index.matching(test))):
-                    params = test.params if with_params else None
-                    spellings = (s[:depth] if path or depth > 1 else s[-1:] for s in test.spellings())
-                    names.update(str(TestId("", spelling, params)) for spelling in spellings)
-            self._pools[key] = _Pool(sorted(names))
-        return self._pools[key]
-
-
-class _Pool:
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
-
-    @cached_property
-    def _by_shape(self) -> dict[str, list[str]]:
-        shapes: dict[str, list[str]] = {}
-        for name in self.names:
-            shapes.setdefault(_unnumbered(name), []).append(name)
-        return shapes
-
-    @cached_property
-    def _by_word(self) -> dict[str, list[str]]:
-        words: dict[str, list[str]] = {}
-        for name in self.names:
-            for word in _words(name):
-                words.setdefault(word, []).append(name)
-        return words
-
-    def nearest(self, wanted: str) -> str | None:
-        if len(renumbered := self._by_shape.get(_unnumbered(wanted), [])) == 1:
-            return renumbered[0]
-        rarest_first = sorted((self._by_word.get(word, []) for word in _words(wanted)), key=len)
-        shortlist = dict.fromkeys(name for names in rarest_first for name in names[:_SHORTLIST])
-        close = difflib.get_close_matches(wanted, list(shortlist)[:_SHORTLIST], n=1, cutoff=_SIMILAR)
-        return close[0] if close else None
-
-
-def _words(name: str) -> list[str]:
-    return sorted(set(re.findall(r"[^\W_]+", name)))
-
-
-def _unnumbered(name: str) -> str:
-    """pytest calls a parameter that it can't print by its name and position, as in `shape3`."""
-    return re.sub(r"(?<=[\[-])([A-Za-z_]+)\d+(?=[-\]])", _drop_position, name)
-
-
-def _drop_position(found: re.Match[str]) -> str:
-    return found[0] if re.fullmatch(r"u?int|b?float|complex", found[1]) else found[1]
+    def of(self, listing: Listing) -> Selector | None:
+        return self._search.successor_of(listing)

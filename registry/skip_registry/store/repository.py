@@ -114,6 +114,13 @@ class Repository:
             renames.setdefault(old, renames.get(new, new))
         return renames
 
+    def versions(self, file: Path, most: int) -> list[str]:
+        """The blobs that a file has had on this branch, newest first."""
+        options = ("--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--format=", f"-{most}")
+        log = self._git("log", *options, "HEAD", "--", self.path_of(file))
+        changes = [line.split() for line in log.splitlines() if line.startswith(":")]
+        return [blob for _, mode, _, blob, *_ in changes if mode.startswith("100")]
+
     def require_clean(self, paths: list[Path]) -> None:
         if paths and self._git("status", "--porcelain", "--untracked-files=no", "--", *map(self.path_of, paths)):
             raise SkipperError("the files to edit have uncommitted changes. Commit or stash them, or drop --commit.")

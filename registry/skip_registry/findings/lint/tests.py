@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from skip_registry.findings.lint.core import Context, Finding
-from skip_registry.findings.successors import Successors
+from skip_registry.findings.similar_names import SimilarNames
 from skip_registry.model.entry import Listing
 from skip_registry.wording import count
 
@@ -15,11 +15,13 @@ _SPEAKS_OF_MANY = re.compile(r"(?i)\b(all|any|every|each|whole|entire|module|fil
 def missing_tests(context: Context) -> Iterator[Finding]:
     coverage = context.coverage
     unmatched = {id(listing) for listing in coverage.unmatched()} if coverage else set()
-    successors = Successors(coverage, {}) if coverage else None
+    successors = SimilarNames(coverage) if coverage else None
     for listing in context.registry.listings:
         if successors and id(listing) in unmatched:
-            nearest = successors.of(listing, unlisted_only=False)
-            remedy = f"The nearest name is {nearest}." if nearest else "Remove it, or run `skipper update --prune`."
+            nearest = successors.nearest(listing.selector)
+            remedy = "Remove it, or run `skipper update --prune`."
+            if nearest:
+                remedy = f"The nearest name is {nearest.selector}."
             yield context.finding("unmatched", listing, f"{listing.selector} matches no collected test. {remedy}")
         elif (what := _missing(context, listing)) and not (coverage and coverage.tests_of(listing)):
             yield context.finding("missing-test", listing, f"{what}. Correct the selector, or remove it.")
