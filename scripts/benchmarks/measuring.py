@@ -63,3 +63,26 @@ def write(path: Path, text: str) -> Path:
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text(text, "utf-8")
     return path
+
+
+class Bench(NamedTuple):
+    """What a goal's measurement is given."""
+
+    #: An empty folder of its own.
+    scratch: Path
+    #: A list in the format of Ascend's, and of its size.
+    ascend: Path
+    #: The Python of an environment with an earlier Skipper, if one was named.
+    earlier: Path | None
+
+
+class Measured(NamedTuple):
+    """One row of the table of goals."""
+
+    work: str
+    ours: str
+    against: str
+    goal: str
+    #: The figure to set beside the goal, such as "120 times less".
+    result: str
+    is_met: bool

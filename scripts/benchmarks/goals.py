@@ -1,0 +1,17 @@
+"""The goals for hardware time, for triage and for large inputs. Each is measured by a module of its own."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from benchmarks.measuring import Bench, Measured
+
+GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {}
+
+
+def table(scratch: Path, ascend: Path, earlier: Path | None, names: list[str]) -> None:
+    print("| Work | Skipper | Against | Goal | Result |\n|---|---|---|---|---|")
+    for name in names:
+        (scratch / name).mkdir()
+        for row in GOALS[name](Bench(scratch / name, ascend, earlier)):
+            result = row.result if row.is_met else f"**missed**: {row.result}"
+            print(f"| {row.work} | {row.ours} | {row.against} | {row.goal} | {result} |", flush=True)
