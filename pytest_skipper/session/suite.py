@@ -63,7 +63,8 @@ class Suite:
     def __init__(self, config: pytest.Config, settings: Settings, folder: Path) -> None:
         self.config, self.settings, self.folder = config, settings, folder
         compiled = open_compiled(folder, cache_folder(config))
-        self.manifest, self.index, self._digest, self._entries = compiled
+        self.manifest, self.index = compiled.manifest, compiled.index
+        self._digest, self._entries = compiled.digest, compiled.entry_count
         self.root = find_root(folder, self.manifest)
         fixed = target_facts(self.manifest, settings.target, settings.facts)
         self.machine = Machine(config, fixed)

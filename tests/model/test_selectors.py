@@ -90,7 +90,7 @@ def test_the_index_finds_what_trying_every_selector_finds(tmp_path, seed):
     rng = random.Random(seed)
     registry = random_registry(rng, tmp_path)
     open_compiled(tmp_path, tmp_path)
-    cached = open_compiled(tmp_path, tmp_path).lookup
+    cached = open_compiled(tmp_path, tmp_path).index
     for test in (random_test(rng) for _ in range(100)):
         naive = [it.entry.number for it in registry.listings if it.selector.matches(test, it.naming)]
         assert [it.entry.number for it in registry.index.matching(test)] == naive

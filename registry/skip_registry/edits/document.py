@@ -6,11 +6,11 @@ from typing import Any
 
 from ruamel.yaml.error import YAMLError
 
+from skip_registry.edits.render import Data as Data
 from skip_registry.edits.render import dump, entry_lines, inline, key_lines, node, round_trip_yaml
 from skip_registry.errors import InvalidInput, Problem, SkipperError, decode
 from skip_registry.store.yaml_reader import Map, Seq, read_yaml, split_lines
 
-Data = dict[str, Any]
 #: Replace the lines from the first number up to the second, counted from 0, with these.
 Splice = tuple[int, int, list[str]]
 

@@ -1,120 +1,103 @@
-"""The compiled index on disk, which lets a warm start skip YAML and pydantic.
+"""The compiled registry, which a warm start reads from disk without importing YAML or pydantic.
 
-The file is keyed by the registry's content and by the code that compiled it. It holds parts of JSON: the manifest, the
-buckets of the index's table, and the entries. A run reads only the parts that it asks for, and checks each of them.
+It is made of parts of JSON: a head, then the buckets of the index's table, then the entries. A run reads only the parts
+that it asks for. The file is keyed by the registry's content and by the code that compiled it.
 """
 
-import contextlib
+from __future__ import annotations
+
 import json
 import os
 import zlib
-from functools import cache
-from itertools import accumulate
+from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from skip_registry.memory import without_gc
-from skip_registry.model.entry import Entry
+from skip_registry.model.entry import Entry, Listing
 from skip_registry.model.manifest import Manifest, Policy
+from skip_registry.model.selector import Selector
 from skip_registry.model.signature import Signature, Tolerance
-from skip_registry.store.index import Index, build_table, from_row, to_row
+from skip_registry.store.cache_file import CacheFile
+from skip_registry.store.index import Index, Table, build_table, stored_in
 from skip_registry.store.snapshot import Snapshot, digest, read_snapshot
 
 _KEYS_PER_BUCKET = 16
+_LIBRARY = os.path.dirname(os.path.dirname(__file__))
+
+#: A listing as JSON holds it: its entry's number, the selector's text and regex, its line, position and `excluded`.
+_Row = tuple[int, str, str | None, int, int, bool]
 
 
-class Compiled(NamedTuple):
-    """All that a run needs of a registry."""
+class Compiled:
+    """All that a run needs of a registry. It comes from the cache as far as that is sound and current."""
 
-    manifest: Manifest
-    lookup: Index
-    digest: str
-    entries: int
+    def __init__(self, folder: Path, cache_folder: Path | None) -> None:
+        self._folder = folder
+        self._snapshot = read_snapshot(folder)
+        self.digest = digest(self._snapshot)
+        self._file: CacheFile | None = None
+        if cache_folder:
+            name = f"index-{zlib.crc32(os.fsencode(folder)):08x}"
+            self._file = CacheFile(cache_folder / name, f"{self.digest} {_code_version()}")
+        #: Set once the cache has lacked a part. From then on all parts come from here.
+        self._fresh_parts: list[bytes] | None = None
+        self._buckets: dict[int, Table] = {}
+        self._entries: dict[int, Entry] = {}
+
+        manifest, bucket_count, entry_count = self._read_part(0)
+        self._bucket_count: int = bucket_count
+        self.manifest = _manifest(manifest)
+        self.entry_count: int = entry_count
+        self.index = Index(self._look_up, self._listing)
+
+    def entry(self, number: int) -> Entry:
+        if number not in self._entries:
+            self._entries[number] = _entry(self._read_part(1 + self._bucket_count + number))
+        return self._entries[number]
+
+    def all_entries(self) -> list[Entry]:
+        return [self.entry(number) for number in range(self.entry_count)]
+
+    def listings_of(self, entry: Entry) -> list[Listing]:
+        """The entry's `tests` and then its `except`, as they were written. The first call reads the whole index."""
+        listings = map(self._listing, self._rows_by_entry[entry.number])
+        return sorted(listings, key=lambda listing: listing.key)
+
+    @cached_property
+    def _rows_by_entry(self) -> list[list[_Row]]:
+        rows: list[list[_Row]] = [[] for _ in range(self.entry_count)]
+        for number in range(self._bucket_count):
+            for row in stored_in(self._bucket(number)):
+                rows[row[0]].append(row)
+        return rows
+
+    def _look_up(self, key: str) -> Any:
+        return self._bucket(_bucket_of(key, self._bucket_count)).get(key)
+
+    def _bucket(self, number: int) -> Table:
+        if number not in self._buckets:
+            self._buckets[number] = self._read_part(1 + number)
+        return self._buckets[number]
+
+    def _listing(self, row: _Row) -> Listing:
+        number, text, regex, line, position, excluded = row
+        return Listing(self.entry(number), Selector.parse(text, regex), line, position, excluded)
+
+    def _read_part(self, number: int) -> Any:
+        if self._fresh_parts is None:
+            if self._file and (part := self._file.read(number)):
+                return json.loads(part)
+            self._fresh_parts = _compile(self._folder, self._snapshot)
+            if self._file:
+                self._file.store(self._fresh_parts)
+        return json.loads(self._fresh_parts[number])
 
 
 def open_compiled(folder: Path, cache_folder: Path | None) -> Compiled:
-    """The registry in the folder, from the cache as far as that is sound and current."""
-    parts = _Parts(folder, cache_folder)
-    (*fields, policy), buckets, entries = parts.read(0)
-    bucket = cache(lambda number: parts.read(1 + number))
-    entry = cache(lambda number: _entry(parts.read(1 + buckets + number)))
-    index = Index(lambda key: bucket(_bucket(key, buckets)).get(key), lambda row: from_row(row, entry))
-    return Compiled(Manifest._make([*fields, Policy(*policy)]), index, parts.digest, entries)
-
-
-def _entry(stored: list[Any]) -> Entry:
-    """JSON has made lists of the tuples in an entry's signature."""
-    entry = Entry(*stored)
-    raises, match, at, within, during = stored[Entry._fields.index("signature")]
-    signature = Signature(tuple(raises), match, at, within and Tolerance(*within), tuple(during))
-    return entry._replace(signature=signature)
-
-
-class _Parts:
-    """The registry's parts: from the cache file until that lacks one, and from then on freshly compiled."""
-
-    def __init__(self, folder: Path, cache_folder: Path | None) -> None:
-        self.folder, self.snapshot = folder, read_snapshot(folder)
-        self.digest = digest(self.snapshot)
-        name = f"index-{zlib.crc32(os.fsencode(folder)):08x}"
-        self.file = _CacheFile(cache_folder / name, self.digest) if cache_folder else None
-        self.compiled: list[bytes] | None = None
-
-    def read(self, number: int) -> Any:
-        if self.compiled is None:
-            if self.file and (part := self.file.read(number)):
-                return json.loads(part)
-            self.compiled = _compile(self.folder, self.snapshot)
-            if self.file:
-                self.file.store(self.compiled)
-        return json.loads(self.compiled[number])
-
-
-class _CacheFile:
-    """A stamp, a line with each part's offset and checksum, and the parts."""
-
-    def __init__(self, path: Path, registry_digest: str) -> None:
-        self.path, self.stamp = path, f"{registry_digest} {_code_version()} ".encode()
-        self.start, self.offsets, self.checksums = 0, [], []
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            stamp, contents = file.readline(), file.readline()
-            if stamp == self._stamp_line(contents):
-                self.start, (self.offsets, self.checksums) = file.tell(), json.loads(contents)
-
-    def read(self, number: int) -> bytes | None:
-        """The part, unless the file is missing, stale or damaged."""
-        if self.checksums:
-            with contextlib.suppress(OSError), self.path.open("rb", buffering=0) as file:
-                file.seek(self.start + self.offsets[number])
-                part = file.read(self.offsets[number + 1] - self.offsets[number])
-                if zlib.crc32(part) == self.checksums[number]:
-                    return part
-        return None
-
-    def store(self, parts: list[bytes]) -> None:
-        contents = json.dumps([[0, *accumulate(map(len, parts))], list(map(zlib.crc32, parts))]).encode() + b"\n"
-        scratch = self.path.with_suffix(f".{os.urandom(6).hex()}")
-        try:
-            scratch.write_bytes(b"".join([self._stamp_line(contents), contents, *parts]))
-            scratch.replace(self.path)
-        except OSError:  # An unwritable cache only costs time.
-            with contextlib.suppress(OSError):
-                scratch.unlink()
-
-    def _stamp_line(self, contents: bytes) -> bytes:
-        return self.stamp + b"%d\n" % zlib.crc32(contents)
-
-
-def _code_version() -> int:
-    package = Path(__file__).parent.parent
-    version = 0
-    for source in sorted(package.rglob("*.py")):
-        version = zlib.crc32(source.read_bytes(), version)
-    return version
-
-
-def _bucket(key: str, buckets: int) -> int:
-    return zlib.crc32(key.encode(errors="replace")) % buckets
+    """Raises InvalidInput if the registry is broken."""
+    return Compiled(folder, cache_folder)
 
 
 def _compile(folder: Path, snapshot: Snapshot) -> list[bytes]:
@@ -122,10 +105,47 @@ def _compile(folder: Path, snapshot: Snapshot) -> list[bytes]:
 
     with without_gc():
         registry = load(folder, snapshot)
-        table = build_table(registry.listings, to_row)
-        buckets: list[dict[str, Any]] = [{} for _ in range(len(table) // _KEYS_PER_BUCKET + 1)]
+        table = build_table(registry.listings, _row)
+        buckets: list[Table] = [{} for _ in range(len(table) // _KEYS_PER_BUCKET + 1)]
         for key, rows in table.items():
-            buckets[_bucket(key, len(buckets))][key] = rows
+            buckets[_bucket_of(key, len(buckets))][key] = rows
+        head = (registry.manifest, len(buckets), len(registry.entries))
         encode = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
-        head = registry.manifest, len(buckets), len(registry.entries)
         return [encode(part).encode() for part in (head, *buckets, *registry.entries)]
+
+
+def _bucket_of(key: str, bucket_count: int) -> int:
+    return zlib.crc32(key.encode(errors="replace")) % bucket_count
+
+
+def _row(listing: Listing) -> _Row:
+    selector = listing.selector
+    return listing.entry.number, selector.text, selector.regex, listing.line, listing.position, listing.excluded
+
+
+def _manifest(stored: list[Any]) -> Manifest:
+    manifest = Manifest(*stored)
+    return manifest._replace(policy=Policy(*manifest.policy))
+
+
+def _entry(stored: list[Any]) -> Entry:
+    """JSON has made lists of the tuples in an entry's signature."""
+    raises, match, at, within, during = stored[Entry._fields.index("signature")]
+    signature = Signature(tuple(raises), match, at, within and Tolerance(*within), tuple(during))
+    return Entry(*stored)._replace(signature=signature)
+
+
+def _code_version() -> int:
+    """Changes with any module of the library. Like Python's own bytecode cache, it goes by sizes and times."""
+    stamps = sorted(_source_stamps(_LIBRARY))
+    return zlib.crc32(" ".join(stamps).encode())
+
+
+def _source_stamps(folder: str) -> Iterator[str]:
+    with os.scandir(folder) as children:
+        for child in children:
+            if child.name.endswith(".py"):
+                status = child.stat()
+                yield f"{status.st_size}:{status.st_mtime_ns}"
+            elif child.name != "__pycache__" and child.is_dir():
+                yield from _source_stamps(child.path)
