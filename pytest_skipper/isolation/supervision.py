@@ -1,7 +1,10 @@
 """What `skipper run` asks of the pytest that it starts."""
 
+import json
 from collections.abc import Sequence
 from typing import NamedTuple
+
+import pytest
 
 
 class Supervision(NamedTuple):
@@ -15,6 +18,11 @@ class Supervision(NamedTuple):
     fatal_imports: dict[str, str]
     #: The worker is a process of its own, not a guest of a socket server.
     own_process: bool = False
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> "Supervision | None":
+        text = getattr(config, "workerinput", {}).get("skipper_run") or config.getoption("skipper_run")
+        return cls(**json.loads(text)) if text else None
 
     @property
     def import_timeout(self) -> float:
