@@ -1,11 +1,102 @@
-"""Asks torch about the machine. Only `accelerator`, `chip` and `has` import it, and the last two may start a device."""
+"""Asks torch about the machine's devices, and leaves each as it found it: started or not.
 
+A process that has started CUDA can't fork a child that uses it, and some tests assert that it hasn't been started.
+"""
+
+import itertools
 import os
 import sys
+from functools import cache
 from typing import Any
 
+from pytest_skipper.compat import device_survey, moved
+from pytest_skipper.compat.device_survey import DeviceSurvey
 
-def _torch() -> Any:
+_IN_TREE_DEVICES = ("cuda", "xpu", "hpu", "mtia", "mps")
+#: The variables of torch's own test modes and their backends, in torch's order of precedence.
+_TEST_MODES = {
+    "PYTORCH_TEST_WITH_AOT_EAGER": "aot_eager",
+    "PYTORCH_TEST_WITH_INDUCTOR": "inductor",
+    "PYTORCH_TEST_WITH_DYNAMO": "dynamo",
+}
+#: Each check computes with another number, so that memory which an earlier check left behind can't pass for a result.
+_operands = itertools.cycle(range(1, 100))
+
+
+def test_mode() -> str | None:
+    """The backend that PyTorch's own test modes select."""
+    for variable, backend in _TEST_MODES.items():
+        if os.environ.get(variable) == "1":
+            return backend
+    return None
+
+
+def accelerator() -> str | None:
+    """The first device other than the CPU that torch can use here."""
+    if (torch := _import_torch()) is None:
+        return None
+    for device, module in _device_modules(torch).items():
+        if device == "cuda":
+            # This asks NVML. `is_available` would start the driver.
+            if module.device_count():
+                return device
+        elif hasattr(module, "is_available") and module.is_available():
+            return device
+    return None
+
+
+def chip(device: str) -> str | None:
+    """The model of the device that tests use by default, which is the first."""
+    return _survey(device).chip if _import_torch() else None
+
+
+def has(capability: str, device: str) -> bool | None:
+    """Whether the device has a capability that torch knows about; None for any other."""
+    if capability not in ("rocm", "multi_device", *device_survey.DTYPES):
+        return None
+    if (torch := _import_torch()) is None:
+        return False
+    if capability == "rocm":
+        return torch.version.hip is not None
+    if capability == "multi_device":
+        return _survey(device).count > 1
+    return capability in _survey(device).dtypes
+
+
+def check_devices() -> None:
+    """Raise if a device that has been started can no longer be used. This imports and starts nothing."""
+    torch = sys.modules.get("torch")
+    if torch is None or not hasattr(torch, "Tensor"):
+        return
+    for device, module in _device_modules(torch).items():
+        if not _is_started(module):
+            continue
+        if hasattr(module, "synchronize"):
+            module.synchronize()  # A sticky error is raised again here.
+        _check_sum(torch, device)
+
+
+synchronize = check_devices
+
+
+def _check_sum(torch: Any, device: str) -> None:
+    """Have the device add two numbers. A poisoned NPU can synchronise without an error while its ops do nothing."""
+    operand = next(_operands)
+    try:
+        # A test that failed may have left a mode on, under which tensors are fake or live somewhere else.
+        with moved.find("torch._C.DisableTorchFunction")(), moved.find("torch._C._DisableTorchDispatch")():
+            operands = torch.tensor([operand], dtype=torch.float32, device="cpu").to(device)
+            total = (operands + operands).cpu().item()
+    except moved.Moved as error:
+        moved.report(str(error), "the device check only synchronises")
+        return
+    except (NotImplementedError, torch.OutOfMemoryError):
+        return  # A young device can't add yet, and a failed test's traceback may hold all the memory.
+    if total != 2 * operand:
+        raise RuntimeError(f"{device} computed {operand} + {operand} as {total:g}")
+
+
+def _import_torch() -> Any:
     try:
         import torch
     except ImportError:
@@ -13,59 +104,27 @@ def _torch() -> Any:
     return torch
 
 
-def test_mode() -> str | None:
-    """The backend that PyTorch's own test modes select."""
-    for variable, backend in (("INDUCTOR", "inductor"), ("AOT_EAGER", "aot_eager"), ("DYNAMO", "dynamo")):
-        if os.environ.get(f"PYTORCH_TEST_WITH_{variable}") == "1":
-            return backend
-    return None
-
-
-def accelerator() -> str | None:
-    if (torch := _torch()) is None:
-        return None
-    for name in (torch._C._get_privateuse1_backend_name(), "cuda", "xpu", "hpu", "mtia", "mps"):
-        is_available = getattr(getattr(torch, name, None), "is_available", None)
-        if is_available and is_available():
-            return str(name)
-    return None
-
-
-def chip(device: str) -> str | None:
-    module: Any = getattr(_torch(), device, None)
-    if hasattr(module, "get_device_name") and module.is_available():
-        return str(module.get_device_name(0))
-    return None
-
-
-def has(capability: str, device: str) -> bool | None:
-    """Whether the device has a capability that torch knows about; None for any other."""
-    if capability not in ("rocm", "multi_device", "bfloat16", "float16", "float64"):
-        return None
-    if (torch := _torch()) is None:
-        return False
-    module: Any = getattr(torch, device, None)
-    if capability == "rocm":
-        return torch.version.hip is not None
-    if capability == "multi_device":
-        return hasattr(module, "device_count") and bool(module.device_count() > 1)
+def _device_modules(torch: Any) -> dict[str, Any]:
+    """Modules such as `torch.cuda` by their device's name, with an out-of-tree device first."""
     try:
-        if capability == "bfloat16" and device == "cuda":  # Older cards emulate it, and so would pass the trial below.
-            return bool(module.is_available() and module.is_bf16_supported(including_emulation=False))
-        if capability == "float64" and device == "xpu":
-            return bool(module.is_available() and module.get_device_properties(0).has_fp64)
-        dtype = getattr(torch, capability)
-        ones = torch.ones(2, dtype=dtype, device=device)
-        return bool((ones + ones).dtype == dtype)  # Some devices quietly cast what they lack.
-    except Exception:  # Each backend refuses a dtype with an exception of its own.
-        return False
+        devices = [moved.find("torch._C._get_privateuse1_backend_name")(), *_IN_TREE_DEVICES]
+    except moved.Moved as error:
+        moved.report(str(error), "an out-of-tree device is neither detected nor checked")
+        devices = list(_IN_TREE_DEVICES)
+    return {device: vars(torch)[device] for device in devices if device in vars(torch)}
 
 
-def synchronize() -> None:
-    """Wait for each device that has been started. One with a sticky error raises it again."""
-    if (torch := sys.modules.get("torch")) is None or not hasattr(torch, "_C"):
-        return
-    for name in ("cuda", "xpu", "hpu", "mtia", torch._C._get_privateuse1_backend_name()):
-        module: Any = vars(torch).get(name)
-        if hasattr(module, "is_initialized") and hasattr(module, "synchronize") and module.is_initialized():
-            module.synchronize()
+def _is_started(module: Any) -> bool:
+    return hasattr(module, "is_initialized") and bool(module.is_initialized())
+
+
+@cache
+def _survey(device: str) -> DeviceSurvey:
+    torch = _import_torch()
+    module = vars(torch).get(device)
+    if device == "cpu" or module is None or _is_started(module):
+        return device_survey.survey(device)
+    if device in ("cuda", "xpu") and not module.device_count():
+        return DeviceSurvey()
+    # Another process doesn't know a device that only a conftest.py has registered.
+    return device_survey.survey_in_child(device, module.__name__) or device_survey.survey(device)

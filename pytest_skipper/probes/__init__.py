@@ -1,64 +1,60 @@
-"""Probes, which watch whether a test's work ran on its backend. A probe only observes."""
+"""Probes, which watch whether a test's work ran on its backend. A probe only observes.
+
+A runner calls `install` before it imports any test, and holds `watch` around each test's body.
+"""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator
-from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from functools import cache
+from typing import Any
 
-from skip_registry.model.result import Fallback, Usage
+from pytest_skipper.compat.importing import when_imported
+from pytest_skipper.probes import cpu_fallback, dynamo, executorch
+from pytest_skipper.probes.usage import BackendUsage
+from skip_registry.model.fact import FactValue, each_value
 
-if TYPE_CHECKING:
-    import pytest
-
-    from pytest_skipper.session.suite import Case
-
-MAX_FALLBACKS = 100
-WARNING_DEVICES = ("npu", "xpu", "mps")
+__all__ = ["BackendUsage", "install", "watch"]
 
 
-class BackendUsage:
-    """What one test's work ran on. If nothing is reported, the test counts as unobserved."""
-
-    def __init__(self) -> None:
-        self._ran = False
-        self._fallbacks: dict[Fallback, None] = {}
-
-    def __bool__(self) -> bool:
-        return self._ran or bool(self._fallbacks)
-
-    def ran(self) -> None:
-        """Report that the backend did some of the work."""
-        self._ran = True
-
-    def fell_back(self, op: str, cause: str) -> None:
-        """Report work that ran somewhere else. `op` is empty if it isn't known."""
-        self._fallbacks[Fallback(str(op), str(cause).strip().partition("\n")[0][:200])] = None
-
-    def summary(self) -> tuple[Usage, tuple[Fallback, ...]]:
-        fallbacks = tuple(self._fallbacks)
-        if len(fallbacks) > MAX_FALLBACKS:
-            fallbacks = (*fallbacks[:MAX_FALLBACKS], Fallback("", f"{len(fallbacks) - MAX_FALLBACKS} more"))
-        return "none" if not self._ran else "part" if fallbacks else "all", fallbacks
+@cache
+def install() -> None:
+    """Have each probe attach itself to its library when that is imported. This imports none of them."""
+    when_imported("torch", cpu_fallback.install)
+    when_imported("torch._dynamo", dynamo.install)
+    when_imported("openvino.frontend.pytorch.torchdynamo.backend", _install_openvino)
 
 
-def built_in(item: pytest.Item, case: Case, usage: BackendUsage) -> Iterator[AbstractContextManager[object]]:
-    """The probes of the backends that this test may use. No other is even imported."""
-    from pytest_skipper.probes import dynamo
+def watch(
+    usage: BackendUsage,
+    *,
+    listed: bool,
+    device: FactValue | None = None,
+    fixtures: Mapping[str, Any] | None = None,
+) -> AbstractContextManager[object]:
+    """Start watching a test. `usage` is complete when the returned context is left.
 
-    yield dynamo.watch(usage)
-    if "executorch" in sys.modules and "test_runner" in getattr(item, "funcargs", ()):
-        from pytest_skipper.probes import executorch
+    `listed` says that a fallback can decide the verdict, by an entry or by the policy, so every op has to be named.
+    `device` is the one that the test itself names: a run's device doesn't show that this test uses it.
+    """
+    install()
+    probes = ExitStack()
+    devices = each_value(device)
+    probes.enter_context(cpu_fallback.CpuFallbackProbe(usage, devices[0] if devices else None, name_every_op=listed))
+    probes.enter_context(dynamo.CompileProbe(usage))
+    if fixtures and "test_runner" in fixtures and "executorch" in sys.modules:
+        probes.callback(executorch.read_summaries, fixtures["test_runner"], usage)
+    return probes
 
-        yield executorch.watch(item.funcargs["test_runner"], usage)  # type: ignore[attr-defined]
-    named = (case.fact("device"), case.suite.facts.get("accelerator"))
-    if any(device in named for device in WARNING_DEVICES) or _has_started_a_device():
-        from pytest_skipper.probes import cpu_fallback
 
-        yield cpu_fallback.watch(case.fact("op"), usage)
+def _install_openvino(backend: Any) -> None:
+    from pytest_skipper.probes import openvino
+
+    openvino.install(backend)
 
 
-def _has_started_a_device() -> bool:
-    xpu = sys.modules.get("torch.xpu")
-    return "torch_npu" in sys.modules or (xpu is not None and xpu.is_initialized())
+def built_in(item: Any, case: Any, usage: BackendUsage) -> Iterator[AbstractContextManager[object]]:
+    listed = bool(case.decision.applied) or case.suite.manifest.policy.fallback == "fail"
+    yield watch(usage, listed=listed, device=case.facts.get("device"), fixtures=getattr(item, "funcargs", None))

@@ -1,58 +1,76 @@
-"""Listens for the warnings that NPU, XPU and MPS give when they run an op on the CPU.
+"""Watches for ops that a device leaves to the CPU. It needs nothing from the device's vendor."""
 
-Silence proves nothing, so a test without a warning stays unobserved. With one it counts as partly run on the device.
-"""
+from __future__ import annotations
 
-import re
-import sys
-import warnings
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from pytest_skipper.probes import BackendUsage
-from skip_registry.model.fact import FactValue, each_value
+from pytest_skipper.compat import dispatcher, moved
+from pytest_skipper.probes.usage import BackendUsage
 
-# With PYTORCH_DEBUG_XPU_FALLBACK=1, XPU's text runs straight on from the op's name, with no closing quote.
-_NAMED = r"(?s).*The operator '([\w:.]+?)(?:'.*?| ?)on the (NPU|XPU|MPS) backend and will fall back to run on the CPU"
-_UNNAMED = r"(?s).*Aten Op fallback from XPU to CPU"
+#: Naming an op costs several times as much as counting it. This many are named where the verdict doesn't need more.
+NAMING_BUDGET = 20
 
-#: NPU warns once for each op whatever torch is told, so what it said in earlier tests has to be remembered.
-_warned: dict[str, tuple[str, str]] = {}
+_UNOBSERVED = "CPU fallback is unobserved"
+
+_is_listening = False
+_current: CpuFallbackProbe | None = None
 
 
-@contextmanager
-def watch(op_under_test: FactValue | None, usage: BackendUsage) -> Iterator[None]:
-    def report(op: str, device: str) -> None:
-        usage.ran()
-        usage.fell_back(op, f"ran on the CPU instead of the {device}")
+class CpuFallbackProbe:
+    """Held while one test runs."""
 
-    def showing(warning: Any) -> None:
-        if named := re.match(_NAMED, str(warning.message)):
-            op = named[1]
-            report(op, named[2])
-            if named[2] == "NPU":
-                _warned[op.rpartition("::")[2].partition(".")[0]] = op, named[2]
-        elif re.match(_UNNAMED, str(warning.message)):
-            report("", "XPU")
-        show(warning)
+    def __init__(self, usage: BackendUsage, device: str | None, name_every_op: bool) -> None:
+        self._usage = usage
+        self._device = device
+        self._name_every_op = name_every_op
+        self._fallbacks = 0
+        self._ops: dict[str, None] = {}  # A set that keeps its order.
 
-    def recall() -> None:
-        for name in each_value(op_under_test):
-            for spelling in (name.replace(".", "_"), name.rpartition(".")[2]):
-                if spelling in _warned:
-                    report(*_warned[spelling])
+    def __enter__(self) -> None:
+        global _current
+        self._outer, _current = _current, self
 
-    with warnings.catch_warnings(), ExitStack() as stack:
-        stack.callback(recall)
-        # A filter that turns warnings into errors keeps its effect; one that hides them would blind the probe.
-        if not any(action == "error" for action, *_ in warnings.filters):
-            for pattern in (_NAMED, _UNNAMED):
-                warnings.filterwarnings("always", pattern)
-        show = warnings._showwarnmsg  # type: ignore[attr-defined]
-        stack.callback(setattr, warnings, "_showwarnmsg", show)
-        warnings._showwarnmsg = showing  # type: ignore[attr-defined]
-        if torch := sys.modules.get("torch"):
-            stack.callback(torch.set_warn_always, torch.is_warn_always_enabled())
-            torch.set_warn_always(True)
-        yield
+    def __exit__(self, *_error: object) -> None:
+        global _current
+        _current = self._outer
+        # A compiler's probe knows better whether its backend ran anything, and has spoken by now.
+        if not self._usage and (self._fallbacks or self._silence_is_proof()):
+            self._usage.ran()
+        for op in self._ops:
+            self._usage.fell_back(op, "ran on the CPU")
+        if self._is_over_budget():
+            self._usage.fell_back("", f"only the first {NAMING_BUDGET} fallbacks of an unlisted test are named")
+
+    def note_fallback(self) -> None:
+        self._fallbacks += 1
+        if not self._is_over_budget():
+            from pytest_skipper.compat.running_op import running_op
+
+            self._ops[running_op()] = None
+
+    def _is_over_budget(self) -> bool:
+        return self._fallbacks > NAMING_BUDGET and not self._name_every_op
+
+    def _silence_is_proof(self) -> bool:
+        """Whether the test ran on a device whose fallbacks we would have heard."""
+        if not _is_listening or self._device in (None, "cpu", "meta"):
+            return False
+        try:
+            return dispatcher.can_fall_back(str(self._device))
+        except moved.Moved as error:
+            moved.report(str(error), "a test without a CPU fallback is unobserved")
+            return False
+
+
+def install(_torch: Any) -> None:
+    global _is_listening
+    try:
+        dispatcher.listen(_on_fallback)
+        _is_listening = True
+    except moved.Moved as error:
+        moved.report(str(error), _UNOBSERVED)
+
+
+def _on_fallback() -> None:
+    if _current:
+        _current.note_fallback()

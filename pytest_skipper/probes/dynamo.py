@@ -1,117 +1,105 @@
 """Watches `torch.compile` for proof that a compiled graph ran.
 
-Dynamo runs code eagerly after a graph break, a suppressed error or too many recompilations, and its counters miss the
-last of these and anything that an earlier test compiled. So each call of a compiled function must run a graph.
+Dynamo runs code eagerly after a graph break, a suppressed error or too many recompilations. Its counters miss the last
+of these, and anything that an earlier test compiled. So we ask that each call of a compiled function run a graph.
 """
 
-import functools
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from types import FrameType
+from __future__ import annotations
+
+from functools import cached_property
 from typing import Any
 
-from pytest_skipper.probes import BackendUsage
-from pytest_skipper.probes.patching import when_imported
+from pytest_skipper.compat import dynamo, moved, torch_devices
+from pytest_skipper.probes.usage import BackendUsage
+
+_UNOBSERVED = "what torch.compile runs is unobserved"
+
+#: Backends with a probe of their own, which knows better than "a graph ran" whether the backend did the work.
+self_reporting: set[str] = set()
+#: The probe of the test that is running.
+current: CompileProbe | None = None
 
 
-class Watch:
-    """What is known of the test that is running."""
+class CompileProbe:
+    """Held while one test runs."""
 
     def __init__(self, usage: BackendUsage) -> None:
         self.usage = usage
-        self.awaiting_graph = False
-        self.idle_calls = False
+        #: A compiled function has been called, and no graph has run since.
+        self._awaits_graph = False
+        self._had_call_without_graph = False
+        self._ran_graph = False
+
+    def __enter__(self) -> None:
+        global current
+        self._outer, current = current, self
+        self._counts_before = dynamo.counts()
+
+    def __exit__(self, *_error: object) -> None:
+        global current
+        current = self._outer
+        missed_graph = self._had_call_without_graph or self._awaits_graph
+        if not (missed_graph or self._ran_graph):
+            return
+        try:
+            causes = self._causes_from_counters()
+        except moved.Moved as error:
+            moved.report(str(error), _UNOBSERVED)
+            return
+        if missed_graph and not causes:
+            causes = ["no graph ran: the recompile limit was hit, an error was suppressed, or nothing was traced"]
+        for cause in causes:
+            self.usage.fell_back("", cause)
+
+    def note_call(self) -> None:
+        if self._is_compiled_whole:
+            return
+        self._had_call_without_graph |= self._awaits_graph
+        self._awaits_graph = True
+
+    def note_graph(self, graph: dynamo.Graph) -> None:
+        self._awaits_graph = False
+        if graph.is_export or self._is_compiled_whole:
+            return
+        self._ran_graph = True
+        if graph.backend not in self_reporting:
+            self.usage.ran()
+        if graph.break_reason:
+            self.usage.fell_back("", f"graph break: {graph.break_reason}")
+
+    @cached_property
+    def _is_compiled_whole(self) -> bool:
+        """Whether one of torch's test modes compiled the test along with unittest's own code.
+
+        Every such test has graph breaks that aren't its own, and some have no tensor at all. They stay unobserved, so
+        a pass counts as a fix, as it does for torch's own lists.
+        """
+        return torch_devices.test_mode() is not None and dynamo.is_inside_torch_test_case()
+
+    def _causes_from_counters(self) -> list[str]:
+        before, after = self._counts_before, dynamo.counts()
+        dynamo.check_graphs_are_seen(before, after)
+        causes = []
+        for reason, count in after.breaks_by_reason.items():
+            if count > before.breaks_by_reason.get(reason, 0):
+                causes.append(f"graph break: {reason}")
+        if not causes and after.abandoned_frames > before.abandoned_frames:
+            causes.append("Dynamo gave up on a frame and ran it eagerly")
+        return causes
 
 
-current: Watch | None = None
-#: Backends with a probe of their own, which knows better than "a graph ran" whether the backend did the work.
-self_reporting: set[str] = set()
-
-
-@contextmanager
-def watch(usage: BackendUsage) -> Iterator[None]:
-    global current
-    _install()
-    outer, current = current, Watch(usage)
-    mine, (breaks_before, errors_before) = current, _counters()
+def install(_dynamo: Any) -> None:
     try:
-        yield
-    finally:
-        current = outer
-        idle = mine.idle_calls or mine.awaiting_graph
-        if idle or usage:
-            breaks, errors = _counters()
-            causes = [f"graph break: {reason}" for reason, n in breaks.items() if n > breaks_before.get(reason, 0)]
-            if errors > errors_before and not causes:
-                causes = ["Dynamo gave up on a frame and ran it eagerly"]
-            if idle and not causes:
-                causes = ["no graph ran: the recompile limit was hit, an error was suppressed, or nothing was traced"]
-            for cause in causes:
-                usage.fell_back("", cause)
+        dynamo.listen(_on_call, _on_graph)
+    except moved.Moved as error:
+        moved.report(str(error), _UNOBSERVED)
 
 
-def _counters() -> tuple[dict[str, int], int]:
-    counters = getattr(sys.modules.get("torch._dynamo.utils"), "counters", {})
-    frames = counters.get("frames", {})
-    return dict(counters.get("graph_break", {})), frames.get("total", 0) - frames.get("ok", 0)
+def _on_call() -> None:
+    if current:
+        current.note_call()
 
 
-@functools.cache
-def _install() -> None:
-    when_imported("torch._dynamo", _patch)
-    when_imported("openvino.frontend.pytorch.torchdynamo.backend", _patch_openvino)
-
-
-def _patch_openvino(backend: Any) -> None:
-    from pytest_skipper.probes import openvino
-
-    openvino.patch(backend)
-
-
-def _patch(dynamo: Any) -> None:
-    eval_frame = dynamo.eval_frame
-    output_graph = sys.modules["torch._dynamo.output_graph"].OutputGraph
-    if not (hasattr(eval_frame, "_callback_from_stance") and hasattr(output_graph, "call_user_compiler")):
-        return  # With another torch, passes are recorded as unobserved.
-    choose_callback, compile_graph = eval_frame._callback_from_stance, output_graph.call_user_compiler
-
-    def entering(callback: Any) -> Any:
-        if callback and current and _is_users_call(sys._getframe(1)):
-            current.idle_calls |= current.awaiting_graph
-            current.awaiting_graph = True
-        return choose_callback(callback)
-
-    @functools.wraps(compile_graph)
-    def compiling(self: Any, *args: Any, **kwargs: Any) -> Any:
-        compiled = compile_graph(self, *args, **kwargs)
-        if self.export:
-            if current:
-                current.awaiting_graph = False
-            return compiled
-        reason = self.compile_subgraph_reason
-        backend = getattr(self.compiler_fn, "_compiler_name", None) or getattr(self.compiler_fn, "__name__", "")
-        return _observed(compiled, backend, reason.reason if reason and reason.graph_break else None)
-
-    eval_frame.skip_code(entering.__code__)  # Dynamo must never trace the probe itself.
-    eval_frame._callback_from_stance, output_graph.call_user_compiler = entering, compiling
-
-
-def _is_users_call(frame: FrameType) -> bool:
-    """Whether the frame is that of a compiled function's call. `torch.export` uses Dynamo too, to trace and no more."""
-    return frame.f_code.co_name == "compile_wrapper" and not sys.modules["torch"].compiler.is_compiling()
-
-
-def _observed(compiled: Callable[..., Any], backend: str, graph_break: str | None) -> Callable[..., Any]:
-    @functools.wraps(compiled, updated=())
-    def run(*args: Any, **kwargs: Any) -> Any:
-        output = compiled(*args, **kwargs)
-        if current:
-            current.awaiting_graph = False
-            if backend not in self_reporting:
-                current.usage.ran()
-            if graph_break:
-                current.usage.fell_back("", f"graph break: {graph_break}")
-        return output
-
-    return run
+def _on_graph(graph: dynamo.Graph) -> None:
+    if current:
+        current.note_graph(graph)

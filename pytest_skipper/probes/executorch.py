@@ -1,20 +1,21 @@
 """Reads how much of each model ExecuTorch's backend suite delegated, from the summaries that its runner keeps."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
-from pytest_skipper.probes import BackendUsage
+from pytest_skipper.probes.usage import BackendUsage
 
 
-@contextmanager
-def watch(runner: Any, usage: BackendUsage) -> Iterator[None]:
-    yield
-    if not getattr(getattr(runner, "_flow", None), "is_delegated", False):
+def read_summaries(runner: Any, usage: BackendUsage) -> None:
+    """Report what the suite's `test_runner` fixture has run."""
+    flow = getattr(runner, "_flow", None)
+    if not getattr(flow, "is_delegated", False):
         return  # The portable flow has no backend to fall back from.
     for summary in getattr(runner, "_results", ()):
+        counts = summary.undelegated_op_counts or {}
+        undelegated = [op for op, count in counts.items() if count]
         if summary.is_delegated():
             usage.ran()
-        undelegated = [op for op, occurrences in (summary.undelegated_op_counts or {}).items() if occurrences]
-        for op in undelegated or ([] if summary.is_delegated() else [""]):
+        elif not undelegated:
+            undelegated = [""]  # Nothing was delegated, and the summary doesn't say what there was.
+        for op in undelegated:
             usage.fell_back(op, f"not delegated to {summary.backend}")

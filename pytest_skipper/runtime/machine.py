@@ -3,21 +3,38 @@
 import os
 import platform
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-
-import pytest
+from typing import Any
 
 from pytest_skipper.compat import torch_devices
-from skip_registry.model.fact import FactValue, canonical, fact_value
+from skip_registry.model.fact import FactValue, canonical, each_value, fact_value
+
+#: Takes a fact's name. Returns its value, a list or tuple of several, or None to have it detected.
+FactSupplier = Callable[[str], object]
+#: Takes a capability and a device. Returns whether the device has it, or None to have that detected.
+CapabilitySupplier = Callable[[str, str], bool | None]
 
 
 class Machine:
-    def __init__(self, config: pytest.Config, fixed: Mapping[str, FactValue]) -> None:
-        self._config = config
+    """Answers what conditions ask about the run."""
+
+    def __init__(
+        self,
+        fixed: Mapping[str, FactValue],
+        supply_fact: FactSupplier = lambda name: None,
+        supply_has: CapabilitySupplier = lambda capability, device: None,
+    ) -> None:
+        if hasattr(fixed, "hook"):  # Machine(config, fixed), until the session has moved.
+            config: Any = fixed
+            fixed = supply_fact  # type: ignore[assignment]
+            supply_fact = lambda name: config.hook.pytest_skipper_fact(config=config, name=name)  # noqa: E731
+            supply_has = lambda c, d: config.hook.pytest_skipper_has(config=config, capability=c, device=d)  # noqa: E731
+        self._supply_fact = supply_fact
+        self._supply_has = supply_has
         self._facts: dict[str, FactValue | None] = dict(fixed)
-        self._capabilities: dict[tuple[str, str], str] = {}
+        self._capabilities: dict[tuple[str, str], bool] = {}
 
     def fact(self, name: str) -> FactValue | None:
         if name not in self._facts:
@@ -28,29 +45,36 @@ class Machine:
         """A fact, without keeping the answer: a conftest.py that isn't loaded yet may give another."""
         if name in self._facts:
             return self._facts[name]
-        value = self._config.hook.pytest_skipper_fact(config=self._config, name=name)
+        value = self._supply_fact(name)
         if value is None:
             value = self._detect(name)
-        several = value if isinstance(value, list | tuple) else [] if value is None else [value]
-        return fact_value(canonical(name, str(one)) for one in several)
+        if value is None:
+            return None
+        values = value if isinstance(value, list | tuple) else [value]
+        return fact_value(canonical(name, str(one)) for one in values)
 
-    def has(self, capability: str, device: str) -> FactValue | None:
+    def has(self, capability: str, device: FactValue | None) -> FactValue | None:
+        """The value of the fact `has.<capability>`. With no device, the question is about the run's accelerator."""
         if f"has.{capability}" in self._facts:
             return self._facts[f"has.{capability}"]
+        devices = each_value(device or self.fact("accelerator") or "cpu")
+        return fact_value("true" if self._device_has(capability, one) else "false" for one in devices)
+
+    def _device_has(self, capability: str, device: str) -> bool:
         if (capability, device) not in self._capabilities:
-            present = self._config.hook.pytest_skipper_has(config=self._config, capability=capability, device=device)
+            present = self._supply_has(capability, device)
             if present is None:
                 present = torch_devices.has(capability, device)
             if present is None:
-                present = capability in _cpu_info().get("flags", "").split()
-            self._capabilities[capability, device] = "true" if present else "false"
+                present = capability in _cpu_flags()
+            self._capabilities[capability, device] = bool(present)
         return self._capabilities[capability, device]
 
     def _detect(self, name: str) -> FactValue | None:
         family, _, member = name.partition(".")
         match family:
             case "os":
-                return sys.platform.rstrip("0123456789")
+                return sys.platform.rstrip("0123456789")  # As in freebsd14.
             case "machine":
                 return platform.machine()
             case "python":
@@ -58,18 +82,43 @@ class Machine:
             case "backend":
                 return torch_devices.test_mode()
             case "accelerator":
-                device = self.fact("device")
-                return device if device not in (None, "cpu") else torch_devices.accelerator()
+                return self._detect_accelerator()
             case "chip":
-                device = self.fact("accelerator")
-                if device in (None, "mps"):  # Apple's GPU is part of its processor.
-                    return _cpu_info().get("model name") or platform.processor() or None
-                return torch_devices.chip(str(device))
+                return self._detect_chip()
             case "env":
                 return os.environ.get(member)
             case "packages":
                 return _package_version(member)
         return None
+
+    def _detect_accelerator(self) -> FactValue | None:
+        named = [device for device in each_value(self.fact("device")) if device != "cpu"]
+        return fact_value(named) or torch_devices.accelerator()
+
+    def _detect_chip(self) -> FactValue | None:
+        devices = each_value(self.fact("accelerator") or "cpu")
+        # Apple's GPU is part of its processor.
+        chips = [_processor() if device in ("cpu", "mps") else torch_devices.chip(device) for device in devices]
+        return fact_value(chip for chip in chips if chip)
+
+
+def installed_packages() -> dict[str, str]:
+    """Each distribution's version, from the names of its folders. Reading their metadata takes 100 times as long."""
+    packages: dict[str, str] = {}
+    for folder in sys.path:
+        for name in _names_in(folder):
+            if name.endswith(".dist-info"):
+                package, _, version = name.removesuffix(".dist-info").partition("-")
+                normalised = package.lower().replace("_", "-").replace(".", "-")
+                packages.setdefault(normalised, version)  # The first on the path is the one that is imported.
+    return dict(sorted(packages.items()))
+
+
+def _names_in(folder: str) -> list[str]:
+    try:
+        return os.listdir(folder)
+    except OSError:  # sys.path also holds archives, and folders that don't exist.
+        return []
 
 
 def _package_version(name: str) -> str | None:
@@ -81,21 +130,24 @@ def _package_version(name: str) -> str | None:
         return None
 
 
-def installed_packages() -> dict[str, str]:
-    """Each distribution's version, from the names of its folders. Reading their metadata takes 100 times as long."""
-    packages: dict[str, str] = {}
-    for folder in sys.path:
-        for name in os.listdir(folder) if os.path.isdir(folder) and os.access(folder, os.R_OK) else ():
-            if name.endswith(".dist-info"):
-                package, _, version = name.removesuffix(".dist-info").partition("-")
-                packages.setdefault(package.lower().replace("_", "-").replace(".", "-"), version)
-    return dict(sorted(packages.items()))
+def _processor() -> str:
+    return _cpu_info().get("model name") or platform.processor()
+
+
+def _cpu_flags() -> list[str]:
+    info = _cpu_info()
+    return info.get("flags", info.get("Features", "")).split()  # x86 has the first name, and Arm the second.
 
 
 @cache
 def _cpu_info() -> dict[str, str]:
     """What Linux says of the first processor."""
     path = Path("/proc/cpuinfo")
-    lines = path.read_text(errors="replace").partition("\n\n")[0].splitlines() if path.exists() else []
-    info = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in lines)}
-    return {"flags": info.get("Features", "")} | info
+    if not path.exists():
+        return {}
+    first_processor = path.read_text(errors="replace").partition("\n\n")[0]
+    info = {}
+    for line in first_processor.splitlines():
+        key, _, value = line.partition(":")
+        info[key.strip()] = value.strip()
+    return info
