@@ -20,7 +20,7 @@ class DeviceSurvey(NamedTuple):
     """The default is the survey of a device that the machine doesn't have."""
 
     chip: str | None = None
-    count: int = 0
+    devices: int = 0
     #: Those of `DTYPES` that it computes in.
     dtypes: tuple[str, ...] = ()
 
@@ -32,7 +32,7 @@ def survey(device: str) -> DeviceSurvey:
         return DeviceSurvey()
     return DeviceSurvey(
         chip=str(module.get_device_name(0)) if hasattr(module, "get_device_name") else None,
-        count=module.device_count() if hasattr(module, "device_count") else 1,
+        devices=module.device_count() if hasattr(module, "device_count") else 1,
         dtypes=tuple(dtype for dtype in DTYPES if _has_dtype(torch, device, dtype)),
     )
 
@@ -49,8 +49,8 @@ def survey_in_child(device: str, module_name: str) -> DeviceSurvey | None:
     _, mark, rest = child.stdout.decode(errors="replace").rpartition(_ANSWER_MARK)
     if not mark:
         return None
-    chip, count, dtypes = json.loads(rest.splitlines()[0])
-    return DeviceSurvey(chip, count, tuple(dtypes))
+    chip, devices, dtypes = json.loads(rest.splitlines()[0])
+    return DeviceSurvey(chip, devices, tuple(dtypes))
 
 
 def print_survey(device: str, module_name: str) -> None:

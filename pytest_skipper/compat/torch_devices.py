@@ -59,7 +59,7 @@ def has(capability: str, device: str) -> bool | None:
     if capability == "rocm":
         return torch.version.hip is not None
     if capability == "multi_device":
-        return _survey(device).count > 1
+        return _survey(device).devices > 1
     return capability in _survey(device).dtypes
 
 
