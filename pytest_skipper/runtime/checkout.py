@@ -1,27 +1,55 @@
-"""What git says about the code that a run tests. GitPython would take longer to import than the run has to spare."""
+"""What a run's header says about the code that it tests, so that its results count for that code and no other."""
 
-import hashlib
 import os
-import subprocess
 from pathlib import Path
+from typing import TypedDict
+
+from pytest_skipper.runtime.packages import installed_packages
+from skip_registry.results.checkout import GitRefused, find_checkout, uncommitted_edits
 
 
-def top_and_commit(folder: Path) -> tuple[str | None, str | None]:
-    output = _git(folder, "rev-parse", "--show-toplevel", "--verify", "--quiet", "HEAD")
-    top, commit, *_ = *os.fsdecode(output).splitlines(), None, None
-    return top, commit
+class HeaderFields(TypedDict):
+    """The fields of `Header` that don't come from the registry's content or from the test runner."""
+
+    registry: str
+    location: str
+    commit: str | None
+    edits: str | None
+    git_refusal: str | None
+    packages: dict[str, str]
 
 
-def uncommitted(registry: Path) -> str | None:
-    """A digest of the edits to tracked files outside the registry, if there are any."""
-    options = ("--patch", "--unified=0", "--full-index", "--ignore-submodules=dirty")
-    patch = _git(registry.parent, "diff-index", *options, "HEAD", "--", ":/", f":(exclude,literal){registry.name}")
-    return hashlib.sha256(patch).hexdigest() if patch else None
+def header_fields(folder: Path, rootdir: Path, *, with_edits: bool) -> HeaderFields:
+    """Describe the registry in `folder` and the code around it. Outside git, its path starts from `rootdir`.
+
+    git has to look at every file to find uncommitted edits, which is worth it only for results that are kept.
+    """
+    folder = folder.resolve()
+    checkout = find_checkout(folder.parent)
+    commit, refusal, edits = checkout.head, checkout.refusal, None
+    if commit and with_edits:
+        try:
+            edits = uncommitted_edits(folder)
+        except GitRefused as error:
+            commit, refusal = None, str(error)
+    return HeaderFields(
+        registry=Path(os.path.relpath(folder, checkout.top or rootdir)).as_posix(),
+        location=_without_home(folder),
+        commit=commit,
+        edits=edits,
+        git_refusal=refusal and refusal.partition(" at '")[0],  # The path that follows may be a home folder.
+        packages=installed_packages(),
+    )
 
 
-def _git(folder: Path, *arguments: str) -> bytes:
-    """The command's output, which is empty where there is no git or no checkout."""
-    try:
-        return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, stdin=subprocess.DEVNULL).stdout
-    except OSError:
-        return b""
+def _without_home(folder: Path) -> str:
+    home = os.path.realpath(os.path.expanduser("~"))
+    return folder.relative_to(home if folder.is_relative_to(home) else folder.anchor).as_posix()
+
+
+def top_and_commit(folder: Path) -> tuple[Path | None, str | None]:
+    checkout = find_checkout(folder)
+    return checkout.top, checkout.head
+
+
+uncommitted = uncommitted_edits

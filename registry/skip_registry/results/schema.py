@@ -39,6 +39,10 @@ class Header:
     #: pytest's settings of these names, which say where it looked for tests. None if they aren't known.
     python_files: list[str] | None = None
     norecursedirs: list[str] | None = None
+    #: The registry's whole path, less a home folder. It tells nested checkouts apart, and projects outside git.
+    location: str | None = None
+    #: What git said, if it refused to name the commit.
+    git_refusal: str | None = None
 
 
 @dataclass
@@ -117,3 +121,8 @@ def read_facts(stored: Mapping[str, FactValue | None]) -> dict[str, FactValue | 
         if isinstance(value, str):
             facts[fact] = fact_value(value.split(","))
     return facts
+
+
+def package_name(spelled: str) -> str:
+    """A distribution's name as the header spells it."""
+    return spelled.lower().replace("_", "-").replace(".", "-")
