@@ -61,9 +61,12 @@ def editing(folder: Path) -> Iterator[Draft]:
         yield Draft(load(folder))
 
 
-def finish(draft: Draft, dry_run: bool, sources: Sequence[Change] = ()) -> list[Change]:
-    """Check the draft and write it, with any changes to the tests' source."""
-    return write(draft.registry.folder, draft.registry.snapshot, draft.checked_snapshot(), dry_run, sources)
+def finish(draft: Draft, dry_run: bool, sources: Sequence[Change] = (), *, merge: bool = False) -> list[Change]:
+    """Check the draft and write it, with any changes to the tests' source. What it lists can `merge` with the rest."""
+    from skip_registry.edits.merging import merged_snapshot
+
+    after = merged_snapshot(draft) if merge else draft.checked_snapshot()
+    return write(draft.registry.folder, draft.registry.snapshot, after, dry_run, sources)
 
 
 def write(

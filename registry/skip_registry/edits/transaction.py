@@ -23,12 +23,15 @@ from skip_registry.wording import shown
 
 class Change(NamedTuple):
     path: Path
+    #: None if the file is new.
     before: bytes | None
+    #: Empty if the file is to be deleted.
     after: bytes
 
 
 def changes_between(folder: Path, before: Mapping[str, bytes], after: Snapshot) -> list[Change]:
-    return [Change(folder / name, before.get(name), new) for name, new in after.items() if before.get(name) != new]
+    contents = dict.fromkeys(before, b"") | after
+    return [Change(folder / name, before.get(name), new) for name, new in contents.items() if before.get(name) != new]
 
 
 @contextmanager
@@ -43,6 +46,7 @@ def exclusive(folder: Path) -> Iterator[None]:
 
 
 def write(folder: Path, changes: list[Change]) -> None:
+    """Make the changes, whose files may lie outside the registry's folder. The caller holds the registry."""
     if not changes:
         return
     journal = folder / JOURNAL
@@ -76,30 +80,35 @@ def _store(path: Path, content: bytes) -> None:
 
 
 def _finish(folder: Path) -> None:
+    """Carry out the journal's edit, if there is one. It is safe to be killed at any point, and to run again."""
     for name, replaced in journalled(folder).items():
         path = Path(os.path.normpath(folder / name))
-        if checksum(path) == replaced and staged(path).exists():
-            staged(path).replace(path.resolve())
-        else:  # Either this file is done, or a person has edited it since and their work wins.
-            staged(path).unlink(missing_ok=True)
+        new = staged(path)
+        # Otherwise this file is done, or a person has edited it since and their work wins.
+        if checksum(path) == replaced and new.exists():
+            if new.stat().st_size:
+                new.replace(path.resolve())
+            else:
+                path.unlink()
+        new.unlink(missing_ok=True)
     (folder / JOURNAL).unlink(missing_ok=True)
 
 
 def unified_diff(changes: list[Change]) -> str:
     import patiencediff  # difflib's time grows with the lines times the changes.
 
-    def lines(content: bytes | None) -> list[str]:
-        return (content or b"").decode(errors="replace").splitlines()
-
-    return "\n".join(
-        line
-        for path, before, after in changes
-        for line in patiencediff.unified_diff(
-            lines(before),
-            lines(after),
+    diff: list[str] = []
+    for path, before, after in changes:
+        diff += patiencediff.unified_diff(
+            _lines(before or b""),
+            _lines(after),
             shown(path),
             shown(path),
             lineterm="",
             sequencematcher=patiencediff.PatienceSequenceMatcher,
         )
-    )
+    return "\n".join(diff)
+
+
+def _lines(content: bytes) -> list[str]:
+    return content.decode(errors="replace").splitlines()

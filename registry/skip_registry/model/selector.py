@@ -11,6 +11,7 @@ from skip_registry.model.test_id import TestId, split_params
 
 #: Whose rules a selector's names follow: pytest's, those of torch's disabled-test list, or those of `pytest -k`.
 Naming = Literal["pytest", "pytorch", "keyword"]
+SelectorKey = tuple[str | None, tuple[str, ...], str | None, str | None]
 
 MAX_LENGTH = 10_000
 _FILE_SUFFIXES = (".py", ".pyi", ".pyx", ".txt", ".rst", ".md", ".ipynb", ".yaml", ".yml", ".json", ".toml")
@@ -66,7 +67,7 @@ class Selector(NamedTuple):
         return may_be and any(map(is_wild, (self.path or "", *self.names, self.params or "")))
 
     @property
-    def key(self) -> tuple[object, ...]:
+    def key(self) -> SelectorKey:
         """Equal for two spellings of one selector."""
         return self[1:]
 

@@ -1,5 +1,7 @@
 """Validates a snapshot of a registry's files into a Registry, or reports every problem in them."""
 
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -18,70 +20,127 @@ from skip_registry.store.registry import Registry
 from skip_registry.store.snapshot import Snapshot, read_snapshot
 from skip_registry.store.validation_errors import problems_from
 from skip_registry.store.values import as_list
-from skip_registry.store.yaml_reader import Seq, read_yaml
+from skip_registry.store.yaml_reader import Map, Seq, read_yaml
 from skip_registry.wording import shown
 
 M = TypeVar("M", bound=Model)
 
 #: Stands in for the manifest of a registry that hasn't been started.
 BLANK_MANIFEST = b"version: 1\n"
-
-
-def load(folder: Path, snapshot: Snapshot | None = None) -> Registry:
-    """The registry in a snapshot, by default the folder's. Raises InvalidInput."""
-    if snapshot is None:
-        snapshot = read_snapshot(folder)
-    with without_gc():
-        problems: list[Problem] = []
-        document = _read(snapshot.get(MANIFEST, BLANK_MANIFEST), shown(folder / MANIFEST), problems)
-        vocabulary = _vocabulary(document)
-        model = _validate(ManifestModel, document, vocabulary, shown(folder / MANIFEST), problems)
-        registry = Registry(folder, snapshot, _manifest(model or ManifestModel(version=1)), {MANIFEST: document})
-        for name, content in snapshot.items():
-            if name != MANIFEST:
-                document = registry.documents[name] = _read(content, registry.shown(name), problems)
-                if file := _validate(FileModel, document, vocabulary, registry.shown(name), problems):
-                    _add_entries(registry, name, file)
-        if problems:
-            raise InvalidInput(problems)
-        return registry
-
-
+#: Stands in for a file that isn't YAML, whose problem has been noted.
 _UNREADABLE: Any = object()
 
 
-def _read(content: bytes, file: str, problems: list[Problem]) -> Any:
-    try:
-        return read_yaml(content, file, problems)
-    except InvalidInput as error:
-        problems += error.problems
-        return _UNREADABLE
+def load(
+    folder: Path,
+    snapshot: Snapshot | None = None,
+    *,
+    earlier: Registry | None = None,
+    parsed: Mapping[str, Map] | None = None,
+) -> Registry:
+    """The registry in a snapshot, by default the folder's. Raises InvalidInput.
+
+    The last two arguments only save time: the files that are the same in an `earlier` registry aren't validated again,
+    and those that the caller has `parsed` aren't parsed again.
+    """
+    if snapshot is None:
+        snapshot = read_snapshot(folder)
+    if earlier and earlier.snapshot.get(MANIFEST) != snapshot.get(MANIFEST):
+        earlier = None  # The manifest says what the other files may hold.
+    with without_gc():
+        return _Loader(folder, snapshot, earlier, parsed or {}).load()
 
 
-def _validate(model: type[M], document: Any, vocabulary: Vocabulary, file: str, problems: list[Problem]) -> M | None:
-    if document is _UNREADABLE:
-        return None
-    try:
-        return model.model_validate(document, context=vocabulary)
-    except ValidationError as error:
-        problems += problems_from(error, model, document, file)
-        return None
+class _Loader:
+    """Goes on past a problem, so that all of them can be shown at once."""
+
+    def __init__(self, folder: Path, snapshot: Snapshot, earlier: Registry | None, parsed: Mapping[str, Map]) -> None:
+        self._snapshot = snapshot
+        self._earlier = earlier
+        self._parsed = parsed
+        self._problems: list[Problem] = []
+        self._earlier_entries: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in earlier.entries if earlier else ():
+            self._earlier_entries[entry.file].append(entry)
+
+        file = shown(folder / MANIFEST)
+        typed = earlier.documents[MANIFEST] if earlier else self._parse(snapshot.get(MANIFEST, BLANK_MANIFEST), file)
+        self._vocabulary = _vocabulary(typed)
+        if earlier:
+            manifest = earlier.manifest
+        else:
+            manifest = _manifest(self._validate(ManifestModel, typed, file) or ManifestModel(version=1))
+        self._registry = Registry(folder, snapshot, manifest, {MANIFEST: typed})
+
+    def load(self) -> Registry:
+        for name, content in self._snapshot.items():
+            if name == MANIFEST:
+                continue
+            if self._earlier and self._earlier.snapshot.get(name) == content:
+                self._take_over(name, self._earlier)
+            else:
+                self._load_file(name, content)
+        if self._problems:
+            raise InvalidInput(self._problems)
+        return self._registry
+
+    def _load_file(self, name: str, content: bytes) -> None:
+        registry = self._registry
+        document = self._parsed.get(name) or self._parse(content, registry.shown(name))
+        registry.documents[name] = document
+        file = self._validate(FileModel, document, registry.shown(name))
+        if file is None:
+            return
+        typed_entries = document["entries"]
+        for model, typed, line in zip(file.entries, typed_entries, typed_entries.lines, strict=True):
+            entry = _entry(len(registry.entries), name, line, model, file)
+            registry.append(entry, typed, list(_listings(entry, model, typed, registry.manifest.package)))
+
+    def _take_over(self, name: str, earlier: Registry) -> None:
+        registry = self._registry
+        registry.documents[name] = earlier.documents[name]
+        for old in self._earlier_entries[name]:
+            entry, listings = old, earlier.listed[old.number]
+            if old.number != len(registry.entries):
+                entry = old._replace(number=len(registry.entries))
+                listings = [Listing(entry, *listing[1:]) for listing in listings]
+            registry.append(entry, earlier.typed[old.number], listings)
+
+    def _parse(self, content: bytes, file: str) -> Any:
+        try:
+            return read_yaml(content, file, self._problems)
+        except InvalidInput as error:
+            self._problems += error.problems
+            return _UNREADABLE
+
+    def _validate(self, model: type[M], document: Any, file: str) -> M | None:
+        if document is _UNREADABLE:
+            return None
+        try:
+            return model.model_validate(document, context=self._vocabulary)
+        except ValidationError as error:
+            self._problems += problems_from(error, model, document, file)
+            return None
 
 
 def _vocabulary(manifest: Any) -> Vocabulary:
     """Read from the manifest as typed, since its own targets need it and a mistake there shouldn't cascade."""
+    axes = _mapping_under(manifest, "axes")
+    declared = {}
+    for axis in axes:
+        values = as_list(_mapping_under(axes, axis).get("values")) or []
+        declared[axis] = [str(value).strip() for value in values]
+    return Vocabulary(declared, _mapping_under(manifest, "targets"))
 
-    def mapping(parent: Any, key: str) -> dict[str, Any]:
-        return parent[key] if isinstance(parent, dict) and isinstance(parent.get(key), dict) else {}
 
-    axes = mapping(manifest, "axes")
-    values = {axis: as_list(mapping(axes, axis).get("values")) or [] for axis in axes}
-    return Vocabulary({axis: [str(v).strip() for v in values[axis]] for axis in axes}, mapping(manifest, "targets"))
+def _mapping_under(parent: Any, key: str) -> dict[str, Any]:
+    """Empty unless both the parent and its value are mappings."""
+    value = parent.get(key) if isinstance(parent, dict) else None
+    return value if isinstance(value, dict) else {}
 
 
 def _manifest(model: ManifestModel) -> Manifest:
-    policy = dict(model.policy)
-    policy.update({key: policy[key] or [] for key in ("require", "accept_partial")})
+    policy = Policy(**dict(model.policy))
     return Manifest(
         root=(model.root or "..").replace("\\", "/"),
         package=model.package,
@@ -89,42 +148,28 @@ def _manifest(model: ManifestModel) -> Manifest:
         axis_params={name: axis.param for name, axis in model.axes.items() if axis.param},
         targets=model.targets,
         decorators={name: dict(decorator) for name, decorator in model.decorators.items()},
-        policy=Policy(**policy),
+        policy=policy._replace(require=policy.require or [], accept_partial=policy.accept_partial or []),
     )
 
 
-def _add_entries(registry: Registry, name: str, file: FileModel) -> None:
-    typed_entries = registry.documents[name]["entries"]
-    package = registry.manifest.package
-    for model, typed, line in zip(file.entries, typed_entries, typed_entries.lines, strict=True):
-        entry = Entry(
-            len(registry.entries),
-            name,
-            line,
-            model.action,
-            model.reason,
-            model.cause,
-            model.strict,
-            _signature(model),
-            model.issue,
-            model.owner or file.owner,
-            model.expires.isoformat() if model.expires else None,
-            model.naming,
-            file.when or [],
-            model.when or [],
-            model.unless or [],
-        )
-        listings = []
-        for key, selectors in (("tests", model.tests), ("except", model.except_)):
-            if selectors:
-                lines = typed[key].lines if isinstance(typed[key], Seq) else [typed.lines[key]]
-                if package:
-                    selectors = [_within(package, selector) for selector in selectors]
-                excluded = key == "except"
-                listings += [Listing(entry, s, lines[i], i, excluded) for i, s in enumerate(selectors)]
-        registry.entries.append(entry)
-        registry.typed.append(typed)
-        registry.listed.append(listings)
+def _entry(number: int, name: str, line: int, model: EntryModel, file: FileModel) -> Entry:
+    return Entry(
+        number=number,
+        file=name,
+        line=line,
+        action=model.action,
+        reason=model.reason,
+        cause=model.cause,
+        strict=model.strict,
+        signature=_signature(model),
+        issue=model.issue,
+        owner=model.owner or file.owner,
+        expires=model.expires.isoformat() if model.expires else None,
+        naming=model.naming,
+        file_when=file.when or [],
+        when=model.when or [],
+        unless=model.unless or [],
+    )
 
 
 def _signature(model: EntryModel) -> Signature:
@@ -133,11 +178,20 @@ def _signature(model: EntryModel) -> Signature:
     return Signature(tuple(model.raises or ()), model.match, model.at, within, during)
 
 
-def _within(package: str, selector: Selector) -> Selector:
+def _listings(entry: Entry, model: EntryModel, typed: Map, package: str | None) -> Iterator[Listing]:
+    for key, excluded, selectors in (("tests", False, model.tests), ("except", True, model.except_)):
+        if not selectors:
+            continue
+        lines = typed[key].lines if isinstance(typed[key], Seq) else [typed.lines[key]]
+        if package:
+            selectors = [_relative_to_package(selector, package) for selector in selectors]
+        for position, selector in enumerate(selectors):
+            yield Listing(entry, selector, lines[position], position, excluded)
+
+
+def _relative_to_package(selector: Selector, package: str) -> Selector:
     """pytest often prints an installed suite's ids with the package's own folder in front."""
     prefix = package.replace(".", "/") + "/"
-    return (
-        Selector.parse("./" + selector.text[len(prefix) :], selector.regex)
-        if selector.text.startswith(prefix)
-        else selector
-    )
+    if not selector.text.startswith(prefix):
+        return selector
+    return Selector.parse("./" + selector.text.removeprefix(prefix), selector.regex)

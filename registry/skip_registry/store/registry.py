@@ -41,6 +41,12 @@ class Registry:
     def digest(self) -> str:
         return digest(self.snapshot)
 
+    def append(self, entry: Entry, typed: Map, listings: list[Listing]) -> None:
+        """Only for the loader, before anything has been derived from the entries."""
+        self.entries.append(entry)
+        self.typed.append(typed)
+        self.listed.append(listings)
+
     def tests(self, entry: Entry) -> list[Listing]:
         return [listing for listing in self.listed[entry.number] if not listing.excluded]
 
@@ -48,9 +54,14 @@ class Registry:
         return [listing for listing in self.listed[entry.number] if listing.excluded]
 
     def shown(self, file: str) -> str:
+        """One of the registry's files, as messages name it."""
         if file not in self._shown:
             self._shown[file] = shown(self.folder / file)
         return self._shown[file]
 
     def location(self, listing: Listing) -> str:
+        """The listing's `file:line`, as messages print it."""
         return f"{self.shown(listing.entry.file)}:{listing.line}"
+
+    def entry_location(self, entry: Entry) -> str:
+        return f"{self.shown(entry.file)}:{entry.line}"

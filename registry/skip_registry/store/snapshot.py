@@ -5,6 +5,7 @@ import json
 import os
 from importlib.util import find_spec
 from pathlib import Path
+from typing import NamedTuple
 
 from skip_registry.errors import InvalidInput, Problem, SkipperError
 from skip_registry.model.manifest import Manifest
@@ -51,29 +52,53 @@ def read_snapshot(folder: Path) -> Snapshot:
     if not has_manifest(folder) and MANIFEST not in journalled(folder):
         return {}
     while True:
-        # An edit makes and removes its journal in the folder, which changes the folder's time.
-        before = folder.stat().st_mtime_ns, journalled(folder)
-        pending = {name for name, replaced in before[1].items() if checksum(folder / name) == replaced}
-        names = sorted(name for name in {*_walk(folder), *pending} if is_registry_file(name))
+        before = _EditState.of(folder)
+        pending = before.pending(folder)
         try:
-            snapshot = {
-                name: read_limited(staged(folder / name) if name in pending else folder / name) for name in names
-            }
+            snapshot = _read_files(folder, pending)
         except FileNotFoundError:
-            if not pending or all(checksum(folder / name) == before[1][name] for name in pending):
+            if _EditState.of(folder) == before and before.pending(folder) == pending:
                 raise
-            continue
-        if before == (folder.stat().st_mtime_ns, journalled(folder)):
+            continue  # An edit moved the file while we were reading.
+        if _EditState.of(folder) == before:
             return snapshot
 
 
+class _EditState(NamedTuple):
+    """Differs after any edit has begun or ended, as making or removing its journal changes the folder's time."""
+
+    folder_time: int
+    journal: dict[str, str | None]
+
+    @classmethod
+    def of(cls, folder: Path) -> "_EditState":
+        return cls(folder.stat().st_mtime_ns, journalled(folder))
+
+    def pending(self, folder: Path) -> set[str]:
+        """The files whose new content is still staged."""
+        return {name for name, replaced in self.journal.items() if checksum(folder / name) == replaced}
+
+
+def _read_files(folder: Path, pending: set[str]) -> Snapshot:
+    snapshot = {}
+    for name in sorted(filter(is_registry_file, pending.union(_walk(folder)))):
+        if name not in pending:
+            snapshot[name] = read_limited(folder / name)
+        elif content := read_limited(staged(folder / name)):  # Staging no content deletes a file.
+            snapshot[name] = content
+    return snapshot
+
+
 def _walk(folder: Path) -> list[str]:
+    """The files below a folder, outside hidden folders. Links are followed, but no folder is entered twice."""
+
     def refuse(error: OSError) -> None:
         raise error
 
     names, seen = [], set()
     for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := os.path.realpath(parent)) in seen:
+        real = os.path.realpath(parent)
+        if real in seen:
             folders.clear()
             continue
         seen.add(real)
