@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pytest_skipper.cli.progress import progress
 from pytest_skipper.cli.pytest_settings import CONFIG_FILES, pytest_settings
 from skip_registry.errors import SkipperError
 from skip_registry.memory import without_gc
@@ -15,6 +15,7 @@ from skip_registry.wording import shown
 
 if TYPE_CHECKING:
     from skip_registry.results.coverage import Coverage
+    from skip_registry.results.evidence import Evidence
     from skip_registry.results.run import Run
     from skip_registry.store.registry import Registry
 
@@ -42,27 +43,45 @@ def _is_rootdir(folder: Path) -> bool:
     return any((folder / name).exists() for name in CONFIG_FILES)
 
 
-def read_results(paths: Sequence[Path] | None, folder: Path, *, required: bool = True) -> list[Run]:
+def read_all(paths: Sequence[Path] | None, folder: Path, *, required: bool = True) -> list[Run]:
+    """Every run in the named files and folders, or else the last run, be it this registry's or not."""
     from skip_registry.results.reader import read_runs
 
-    with without_gc():
-        runs = read_runs(paths or last_run(folder))
-
-    @cache
-    def is_foreign(name: str) -> bool:
-        """A run over several registries writes a file for each, named by its path from the checkout's top."""
-        top = next((top for top in reversed(folder.parents) if name and has_manifest(top / name)), None)
-        return top is not None and (top / name).resolve() != folder.resolve()
-
-    runs = [run for run in runs if not is_foreign(run.header.registry)]
+    with without_gc(), progress("Reading results") as on_progress:
+        runs = read_runs(paths or last_run(folder), brief=True, on_progress=on_progress)
     if required and not runs:
-        where = f"in {', '.join(map(shown, paths))}" if paths else "from a last run"
-        first = "Run pytest first" if has_manifest(folder) else "With no registry, get them with `skipper run`"
-        raise SkipperError(f"there are no results {where}. {first}, or name what --skipper-results wrote.")
+        raise _no_results(paths, folder)
     return runs
 
 
+def read_results(paths: Sequence[Path] | None, folder: Path, *, required: bool = True) -> list[Run]:
+    """The runs of this registry, whether they count as evidence or not."""
+    from skip_registry.results.evidence import LocalGit
+    from skip_registry.results.evidence.admission import check_whose
+
+    runs = read_all(paths, folder, required=required)
+    git = LocalGit(folder)
+    foreign = {run: objection for run in runs if (objection := check_whose(run, folder, git))}
+    if required and len(foreign) == len(runs):
+        raise SkipperError("\n  ".join(["there are no results for this registry.", *map(str, foreign.values())]))
+    return [run for run in runs if run not in foreign]
+
+
+def _no_results(paths: Sequence[Path] | None, folder: Path) -> SkipperError:
+    where = f"in {', '.join(map(shown, paths))}" if paths else "from a last run"
+    first = "Run pytest first" if has_manifest(folder) else "With no registry, get them with `skipper run`"
+    return SkipperError(f"there are no results {where}. {first}, or name what --skipper-results wrote.")
+
+
+def evidence_of(registry: Registry, paths: Sequence[Path] | None, *, required: bool = True) -> Evidence:
+    """What the named results, or else the last run's, prove about the registry."""
+    from skip_registry.results.evidence import LocalGit, weigh
+
+    return weigh(registry, read_all(paths, registry.folder, required=required), LocalGit(registry.folder))
+
+
 def coverage_of(registry: Registry, paths: Sequence[Path] | None) -> Coverage | None:
+    """The tests that the named results collected, for a command that needs their names and draws no conclusion."""
     from skip_registry.analysis.source import Sources
     from skip_registry.results.coverage import Coverage
 

@@ -1,14 +1,13 @@
 """Reads result files. A file that a crash cut short gives what it holds, and is marked unfinished."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from skip_registry.errors import InvalidInput, Problem, SkipperError
-from skip_registry.model.fact import FactValue
-from skip_registry.model.result import Result
+from skip_registry.results.result_pool import ResultPool
 from skip_registry.results.run import Run
 from skip_registry.results.schema import (
     RECORD_TYPES,
@@ -19,7 +18,6 @@ from skip_registry.results.schema import (
     Exit,
     Header,
     Record,
-    read_facts,
 )
 from skip_registry.wording import shown
 
@@ -30,51 +28,50 @@ class _Versioned(msgspec.Struct):
     run: dict[str, object]
 
 
-def read_runs(paths: Iterable[Path]) -> list[Run]:
-    """The runs in these files and folders, oldest first. A run that is given twice counts once."""
+def read_runs(
+    paths: Iterable[Path], *, brief: bool = False, on_progress: Callable[[int, int], None] | None = None
+) -> list[Run]:
+    """The runs in these files and folders, oldest first. A run that is given twice counts once.
+
+    With `brief`, a routine result has no `duration` and no `process`, and is one object in all runs that had it. That
+    is what lets millions of results fit in memory.
+    """
+    files = _find_files(paths)
     runs: dict[str, Run] = {}
-    shared = _Shared()
-    for path in paths:
-        if not path.exists():
-            raise SkipperError(f"{shown(path)}: there is no such file or folder.")
-        for file in sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else [path]:
-            run = _read_run(file, shared)
-            twin = runs.setdefault(run.header.id, run)
-            if (run.finished, len(run.results)) > (twin.finished, len(twin.results)):
-                runs[run.header.id] = run
+    pool = ResultPool(brief=brief)
+    for done, file in enumerate(files, 1):
+        run = _read_run(file, pool)
+        twin = runs.setdefault(run.header.id, run)
+        if _completeness(run) > _completeness(twin):
+            runs[run.header.id] = run
+        if on_progress:
+            on_progress(done, len(files))
     return [runs[key] for key in sorted(runs)]
 
 
-class _Shared:
-    """One copy of each id and of each set of facts, which is what lets a million results fit in memory."""
-
-    def __init__(self) -> None:
-        self.ids: dict[str, str] = {}
-        self.facts: dict[object, dict[str, FactValue | None]] = {}
-        self.tuples: dict[tuple[str, ...], tuple[str, ...]] = {}
-
-
-_decode_result = msgspec.json.Decoder(Result).decode
+def _find_files(paths: Iterable[Path]) -> list[Path]:
+    files: list[Path] = []
+    for path in paths:
+        if not path.exists():
+            raise SkipperError(f"{shown(path)}: there is no such file or folder.")
+        files += sorted(path.rglob(f"*{SUFFIX}")) if path.is_dir() else [path]
+    return files
 
 
-def _read_run(path: Path, shared: _Shared) -> Run:
+def _completeness(run: Run) -> tuple[bool, int, int]:
+    """A copy may have been taken while the run was still going on."""
+    return run.finished, len(run.results), len(run.exits)
+
+
+def _read_run(path: Path, pool: ResultPool) -> Run:
     run = Run(shown(path), Header(RESULTS_VERSION, id=""))
-    one_id, one_tuple = shared.ids.setdefault, shared.tuples.setdefault
-    append = run.results.append
     with path.open(encoding="utf-8-sig", errors="replace") as file:  # A crash can cut a character in two.
-        for number, line in enumerate(iter(partial(file.readline, MAX_LINE_LENGTH), ""), 1):
+        lines = iter(partial(file.readline, MAX_LINE_LENGTH), "")
+        for number, line in enumerate(lines, 1):
             try:
-                result = _decode_result(line)
+                run.results.append(pool.result(line))
             except (msgspec.DecodeError, RecursionError) as error:
-                _read_record(run, line, number, shared, error)
-                continue
-            result.test = one_id(result.test, result.test)
-            if result.facts:
-                key = tuple(result.facts.items())
-                result.facts = shared.facts.get(key) or shared.facts.setdefault(key, read_facts(result.facts))
-            if result.origin:
-                result.origin = one_tuple(result.origin, result.origin)
-            append(result)
+                _read_record(run, line, number, pool, error)
     if not run.header.id:
         if run.results or run.collection.tests:
             raise _damaged(run, 1, "the run's header is missing")
@@ -82,7 +79,7 @@ def _read_run(path: Path, shared: _Shared) -> Run:
     return run
 
 
-def _read_record(run: Run, line: str, number: int, shared: _Shared, as_result: Exception) -> None:
+def _read_record(run: Run, line: str, number: int, pool: ResultPool, as_result: Exception) -> None:
     if not line.strip():
         return
     if len(line) == MAX_LINE_LENGTH:
@@ -107,18 +104,17 @@ def _read_record(run: Run, line: str, number: int, shared: _Shared, as_result: E
         case Header():
             run.header = record
         case Collection():
-            _extend(run.collection, record, shared)
+            _extend(run.collection, record, pool)
         case Exit():
             run.exits.append(record)
         case End():
             run.finished = record.finished
 
 
-def _extend(whole: Collection, part: Collection, shared: _Shared) -> None:
-    whole.tests += map(shared.ids.setdefault, part.tests, part.tests)
-    whole.deselected += map(shared.ids.setdefault, part.deselected, part.deselected)
-    for test, origin in part.origins.items():
-        whole.origins[shared.ids.get(test, test)] = shared.tuples.setdefault(origin, origin)
+def _extend(whole: Collection, part: Collection, pool: ResultPool) -> None:
+    whole.tests += pool.ids(part.tests)
+    whole.deselected += pool.ids(part.deselected)
+    whole.origins.update(zip(pool.ids(part.origins), map(pool.names, part.origins.values()), strict=True))
     whole.files += part.files
     whole.closed += part.closed
 

@@ -10,6 +10,7 @@ from skip_registry.model.manifest import Manifest
 from skip_registry.model.result import Result
 from skip_registry.model.target import declared_targets
 from skip_registry.results.run import Run
+from skip_registry.results.schema import package_name
 from skip_registry.store.registry import Registry
 
 V = TypeVar("V")
@@ -25,8 +26,8 @@ def recorded_facts(run: Run, own: Mapping[str, FactValue | None] | None) -> Fact
         if fact in header.facts:
             return header.facts[fact]
         family, _, name = fact.partition(".")
-        if family == "packages" and name in header.packages:
-            return header.packages[name]
+        if family == "packages" and package_name(name) in header.packages:
+            return header.packages[package_name(name)]
         return DEFAULTS.get(fact, UNKNOWN)
 
     return lookup

@@ -1,16 +1,42 @@
 """One run's results, as they were read."""
 
-from dataclasses import dataclass, field
+from __future__ import annotations
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timezone
 from functools import cached_property
+from typing import NamedTuple
 
 from skip_registry.model.fact import ALWAYS_RECORDED, FactValue, show_value
-from skip_registry.model.result import Result
+from skip_registry.model.result import FAILING, Result
 from skip_registry.model.test_id import TestId
 from skip_registry.results.schema import Collection, Exit, Header
+
+#: The name and version of each installed distribution.
+Packages = frozenset[tuple[str, str]]
+
+#: The start of a run whose id doesn't tell.
+_LONG_AGO = datetime(2000, 1, 1, tzinfo=timezone.utc)
+
+
+class Revision(NamedTuple):
+    """The project's own code: a commit, and a digest of the uncommitted edits to it."""
+
+    commit: str | None
+    edits: str | None
+
+
+class Build(NamedTuple):
+    """All of the code that a run tested."""
+
+    revision: Revision
+    packages: Packages
 
 
 @dataclass(eq=False)
 class Run:
+    """What one results file holds. Its properties are computed once, so it must be whole before they are used."""
+
     file: str
     header: Header
     collection: Collection = field(default_factory=Collection)
@@ -29,9 +55,51 @@ class Run:
         return " ".join(chosen) or "default"
 
     @cached_property
-    def build(self) -> str:
-        """Equal for runs of one commit with the same uncommitted edits and the same packages."""
-        return repr((self.header.commit, self.header.edits, sorted(self.header.packages.items())))
+    def started(self) -> datetime:
+        try:
+            return datetime.strptime(self.header.id[:15], "%Y%m%dT%H%M%S").replace(tzinfo=timezone.utc)
+        except ValueError:
+            return _LONG_AGO
+
+    @cached_property
+    def revision(self) -> Revision:
+        return Revision(self.header.commit, self.header.edits)
+
+    @cached_property
+    def packages(self) -> Packages:
+        return frozenset(self.header.packages.items())
+
+    @cached_property
+    def build(self) -> Build:
+        return Build(self.revision, self.packages)
+
+    @cached_property
+    def failures(self) -> list[Result]:
+        return [result for result in self.results if result.outcome in FAILING]
+
+    @cached_property
+    def notable_tests(self) -> set[str]:
+        """The tests that were listed, or did anything but pass on their backend or skip themselves."""
+        return {
+            result.test
+            for result in self.results
+            if result.entries or result.verdict not in ("passed", "skipped") or result.usage in ("part", "none")
+        }
+
+    @cached_property
+    def last_words(self) -> list[Result]:
+        """The results that are about their own tests: not a control's, nor one that a later death took back.
+
+        A test can pass, and then be found to have killed its process. It gets a second result from that process. A
+        routine result that was read briefly doesn't name its process, and is taken back all the same.
+        """
+        results = [result for result in self.results if not result.control]
+        deaths: set[tuple[str, str | None]]
+        deaths = {(it.test, it.process) for it in self.failures if it.outcome != "failed" and it.process}
+        if deaths:
+            deaths |= {(test, None) for test, _ in deaths}
+            results = [it for it in results if it.outcome in ("crashed", "hung") or (it.test, it.process) not in deaths]
+        return self.results if len(results) == len(self.results) else results
 
     @cached_property
     def lost(self) -> list[str]:
@@ -48,7 +116,18 @@ class Run:
 
     def exited_cleanly(self, result: Result) -> bool:
         """Whether the process that gave the result is known to have ended well."""
-        return any(ending.clean and ending.process == result.process for ending in self.exits)
+        return self._ended_well.get(result.process) is True
+
+    def died_after(self, result: Result) -> bool:
+        """Whether the process that gave the result is known to have ended badly."""
+        return self._ended_well.get(result.process) is False
+
+    @cached_property
+    def _ended_well(self) -> dict[str | None, bool]:
+        return {ending.process: ending.clean for ending in self.exits}
+
+    def with_results(self, results: list[Result]) -> Run:
+        return replace(self, results=results)
 
     def identify(self, result: Result) -> TestId:
         return TestId.parse(result.test, result.origin)

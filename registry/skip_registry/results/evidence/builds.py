@@ -1,0 +1,57 @@
+"""Tells builds that run side by side, such as a stable and a nightly torch, from builds that follow each other."""
+
+from collections.abc import Sequence
+from functools import lru_cache
+
+from skip_registry.model.result import Result
+from skip_registry.results.run import Packages, Revision, Run
+
+
+def split_by_build(runs: Sequence[Run], results: Sequence[Result]) -> list[list[int]]:
+    """The positions of one test's attempts, in one list for each build that is still in use.
+
+    An earlier build's attempts go to the builds that are most like it, so that passes add up across upgrades.
+    """
+    by_revision: dict[Revision, dict[Packages, list[int]]] = {}
+    for position, run in enumerate(runs):
+        builds = by_revision.pop(run.revision, {})  # A revision stands where its last run does.
+        builds.setdefault(run.packages, []).append(position)
+        by_revision[run.revision] = builds
+
+    revisions = list(by_revision.values())
+    current = _builds_in_use(revisions, results)
+    lines: dict[Packages, list[int]] = {build: [] for build in current}
+    for builds in revisions:
+        for heir, positions in lines.items():
+            forebears = tuple(build for build in builds if heir in _most_alike(build, current))
+            for build in _most_alike(heir, forebears):
+                positions += builds[build]
+    return [sorted(positions) for positions in lines.values()]
+
+
+def _builds_in_use(revisions: list[dict[Packages, list[int]]], results: Sequence[Result]) -> tuple[Packages, ...]:
+    """The builds of the latest revision, and any that disagreed with them before and may only be late."""
+    *earlier, latest = revisions
+    if not earlier:
+        return tuple(latest)
+    *oldest, previous = earlier
+    absent = [build for build in previous if build not in latest]
+
+    def outcomes(positions: list[int]) -> set[str]:
+        return {results[position].outcome for position in positions}
+
+    ran_side_by_side = len(previous) > len(latest)
+    if ran_side_by_side:
+        disagreed = len({frozenset(outcomes(positions)) for positions in previous.values()}) > 1
+        return (*latest, *absent) if disagreed else tuple(latest)
+    take_turns = len(absent) == len(previous) and any(build in builds for builds in oldest for build in latest)
+    if take_turns:
+        latest_outcomes = [outcomes(positions) for positions in latest.values()]
+        return (*latest, *(build for build in absent if outcomes(previous[build]) not in latest_outcomes))
+    return tuple(latest)
+
+
+@lru_cache(maxsize=1 << 12)
+def _most_alike(build: Packages, others: tuple[Packages, ...]) -> list[Packages]:
+    distances = {other: len(build ^ other) for other in others}
+    return [other for other, distance in distances.items() if distance == min(distances.values())]

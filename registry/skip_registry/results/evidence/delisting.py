@@ -1,0 +1,84 @@
+"""Finds where the registry's own past took a test off its entry.
+
+A result from before that says nothing about the entries that the test has now, and the old entry holds the reason, the
+owner and the issue that the test gets back if it fails again.
+"""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from skip_registry.decision import Decision, decide
+from skip_registry.model.entry import Action
+from skip_registry.results.evidence.git import Git, RegistryChange
+from skip_registry.results.evidence.history import History
+from skip_registry.results.evidence.lineage import Lineage
+from skip_registry.results.run import Run
+from skip_registry.store.registry import Registry
+
+#: How long a removed entry is remembered.
+MEMORY = timedelta(days=30)
+
+
+class Delisting(NamedTuple):
+    """A change that ended a test's skip or xfail on one target."""
+
+    change: RegistryChange
+    #: The registry before the change, and its decision for the test.
+    registry: Registry
+    decision: Decision
+    action_after: Action | None
+
+
+class Past:
+    """The changes to the registry, from a month before the oldest run."""
+
+    def __init__(self, git: Git, runs: Sequence[Run]) -> None:
+        self._changes = git.registry_changes(min(run.started for run in runs) - MEMORY)
+        commits = [(run.started, run.header.commit) for run in runs]
+        commits += [(change.time, change.commit) for change in self._changes]
+        commits.sort(key=lambda dated: dated[0])
+        self._lineage = Lineage(git, [commit for _, commit in commits] if self._changes else [])
+
+    def delistings_after(self, oldest: dict[History, Run]) -> dict[History, Delisting]:
+        """The latest delisting of each test that came after the given run."""
+        found: dict[History, Delisting] = {}
+        for change in self._changes:
+            waiting = [it for it, run in oldest.items() if it not in found and not self._came_after(run, change)]
+            found |= _delistings_in(change, waiting)
+        return found
+
+    def recent_delistings(self, failing: dict[History, Run]) -> dict[History, Delisting]:
+        """The latest delisting of each test, back to a month before the given run."""
+        found: dict[History, Delisting] = {}
+        for change in self._changes:
+            waiting = [it for it, run in failing.items() if it not in found and change.time >= run.started - MEMORY]
+            found |= _delistings_in(change, waiting)
+        return found
+
+    def follows(self, run: Run, delisting: Delisting, history: History) -> bool:
+        """Whether the run was made after the delisting, which may not have been committed by then."""
+        is_as_now = run.header.digest == history.site.registry.digest
+        led_here = delisting.action_after == history.decision.action
+        return self._came_after(run, delisting.change) or (is_as_now and led_here)
+
+    def _came_after(self, run: Run, change: RegistryChange) -> bool:
+        return change.commit is not None and self._lineage.includes(run.header.commit, change.commit)
+
+
+def _delistings_in(change: RegistryChange, histories: list[History]) -> dict[History, Delisting]:
+    """Loading a past registry is the costly part, so each is loaded once for all tests, and only if need be."""
+    if not histories:
+        return {}
+    before = change.before()
+    decisions = {history: decide(before.index, history.test, history.lookup) for history in histories}
+    disabled = {history: decision for history, decision in decisions.items() if decision.disables}
+    if not disabled:
+        return {}
+    after = change.after()
+    found = {}
+    for history, decision in disabled.items():
+        action = decide(after.index, history.test, history.lookup).action
+        if action != decision.action:
+            found[history] = Delisting(change, before, decision, action)
+    return found
