@@ -1,73 +1,97 @@
 """Makes a signature that fits a failure when it comes again, and not other failures."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Sequence
+from functools import reduce
+from typing import Any
 
-from skip_registry.model.failure import Failure
+from skip_registry.model.failure import CAUSED_BY, Failure
+from skip_registry.model.signature import Signature as Signature
+from skip_registry.signatures.closeness import read_closeness
+from skip_registry.signatures.first_learner import first_signature
+from skip_registry.signatures.fitting import fits_match
+from skip_registry.signatures.gist import gist
+from skip_registry.signatures.masking import ANYTHING, Piece, escape, expression_of
+from skip_registry.signatures.shape import GAP, Shape, shape_of
+from skip_registry.signatures.tolerances import tolerance_for
+from skip_registry.signatures.variation import common_shape
 
-MAX_LENGTH = 180
-_LEAST_LENGTH = 60
-
-#: The parts of a message that change from run to run, each with the expression that stands for it.
-_VARYING = {
-    r"\{[^{}\n]*(?:,[^{}\n]*\}|$)": r"\{.*",  # A set, whose order follows the hash seed.
-    r"(?<![\w.:/])(?:[A-Za-z]:\\|/)[\w.~-]+[/\\][^\s'\",;)\]]*": r"\S+",
-    r"\b0x[0-9a-fA-F]+": r"0x[0-9a-fA-F]+",
-    r"\b[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}\b": r"[0-9a-f-]+",
-    r"\b(?=[a-z]*\d)[0-9a-z]{16,}\b|\btmp[a-z0-9_]{8}\b": r"\w+",
-    r"(?<![\w.])-?\d+(?:\.\d*(?:e[-+]?\d+)?|e[-+]\d+)": r"[-+.\de]+",
-    r"(?<![\w.])-\d+": r"-?\d+",
-    r"(?<![\w])\d+": r"\d+",
-    r"(?<=_)\d+\b": r"\d+",
-    r"\s{2,}|[^\S ]": r"\s+",
-}
-_TOKEN = re.compile("|".join(f"({pattern})" for pattern in _VARYING))
-_STAND_INS = list(_VARYING.values())
-
-#: Where pytest shows values in a failed `assert`: the expression, or a message that is an object and not text.
-_SHOWN = re.compile(r"(?m)(?<=^assert ).*|\A(?:[\w.]*[\[({<].*[\])}>]|[\d.]+)(?=\nassert )")
-#: Without -vv, it shortens long values and those of over six items, and sorts dicts and sets.
-_ABRIDGED = re.compile(r".{36}|\.\.\.|\{|(?:,.*){6}")
+#: A message with fewer letters than this could be a part of many others, so it is matched whole.
+_SHORT = 16
+_MOST_REASON = 200
 
 
-class Signature(NamedTuple):
-    during: str
-    raises: str
-    match: str | None
+def learn(failures: Sequence[Failure]) -> Signature:
+    """One signature for failures that are known to be one bug. Where they differ, it accepts anything.
+
+    `grouping.group_failures` is for failures that may be several bugs.
+    """
+    shapes = list(dict.fromkeys(map(shape_of, failures)))
+    signature = signature_of(reduce(common_shape, shapes), failures)
+    raises = dict.fromkeys(shape.raises for shape in shapes)
+    during = dict.fromkeys(shape.phase for shape in shapes)
+    return signature._replace(raises=tuple(raises), during=tuple(during))
 
 
-def sign(failure: Failure) -> Signature:
-    text = _gist(_at_any_verbosity(failure.message))
-    parts: list[str] = []
-    position = 0
-    for token in _TOKEN.finditer(text):
-        parts += [_escape(text[position : token.start()]), _STAND_INS[(token.lastindex or 1) - 1]]
-        position = token.end()
-    raises = next((name for name in failure.types if name.isidentifier()), "Exception")
-    return Signature(failure.phase, raises, "".join([*parts, _escape(text[position:])]) or None)
+def signature_of(shape: Shape, failures: Sequence[Failure]) -> Signature:
+    """The signature for a shape, which the given failures have."""
+    within = None
+    if shape.is_measured:
+        errors = [read_closeness(failure.text) for failure in failures]
+        within = tolerance_for([error for error in errors if error is not None])
+    return Signature((shape.raises,), _match(shape, failures), shape.at, within, (shape.phase,))
 
 
 def reason_for(failure: Failure) -> str:
     """A first reason for an entry, which a person is expected to improve."""
-    gist = " ".join(_gist(failure.message).split())
-    return str(failure._replace(message=_TOKEN.sub(lambda token: "…" if len(token[0]) > 9 else token[0], gist)))
+    text = " ".join(" ".join(gist(failure)).split())
+    text = re.sub(r"0x[0-9a-f]{9,}|(?<![\w.:/])/[^\s'\"]+/|\b(?=[a-z]*\d)[0-9a-z]{16,}\b", "…", text)
+    return str(failure._replace(message=text[:_MOST_REASON]))
 
 
-def _at_any_verbosity(message: str) -> str:
-    """A message, up to the first values that pytest may show otherwise in another run."""
-    shown = _SHOWN.search(message)
-    return message[: shown.start()] if shown and _ABRIDGED.search(shown[0]) else message
+def _match(shape: Shape, failures: Sequence[Failure]) -> str | None:
+    """The tightest expression that all the failures fit."""
+    for expression in _expressions(shape):
+        if all(fits_match(expression, failure) for failure in failures):
+            return expression
+    # Masking has misread something. The messages as they stand are too tight at worst, and hide nothing.
+    passages = dict.fromkeys(passage for failure in failures for passage in gist(failure)[-1:])
+    return "|".join(map(escape, passages)) if shape.pieces and passages else None
 
 
-def _gist(message: str) -> str:
-    """The start of a message, up to the end of a sentence or a word."""
-    # A first line that ends in a colon only announces the real message, and Dynamo's names only a kind of error.
-    headline = re.match(r"(?:[^\n]*:\s*\n)?[^\n]*(?:\n\s*Explanation:[^\n]*)?", message.strip())
-    text = headline[0].rstrip() if headline else ""
-    if sentence := re.match(rf"(?s).{{{_LEAST_LENGTH},{MAX_LENGTH}}}?(?<=[a-z]{{2}})\.(?= [A-Z])", text):
-        return sentence[0]
-    return text if len(text) <= MAX_LENGTH else text[: MAX_LENGTH + 1].rsplit(None, 1)[0][:MAX_LENGTH]
+def _expressions(shape: Shape) -> list[str]:
+    """From the tightest to the loosest."""
+    pieces = _trimmed(shape.pieces)
+    if not pieces:
+        is_silent = not (shape.pieces or shape.at or shape.is_measured)
+        return ["^$"] * is_silent
+    flags = "(?s)" if GAP in pieces else ""
+    body = expression_of(ANYTHING if piece == GAP else piece for piece in pieces)
+    if shape.may_be_silent:
+        return [f"^$|^{body}{_boundary(pieces[-1])}", f"^$|{body}"]
+    open_ended = [flags + body + _boundary(pieces[-1]), flags + body]
+    letters = sum(len(piece.text) for piece in pieces if piece.kind != "varying")
+    if letters >= _SHORT or pieces != shape.pieces or CAUSED_BY in body:
+        return open_ended
+    return [f"{flags}^{body}$", *open_ended]
 
 
-def _escape(text: str) -> str:
-    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+def _trimmed(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """An expression is searched for, so a wildcard at either end adds nothing."""
+    idle = (GAP, ANYTHING, Piece("varying", r"\S*"), Piece("mark", " "))
+    while pieces and pieces[0] in idle:
+        pieces = pieces[1:]
+    while pieces and pieces[-1] in idle:
+        pieces = pieces[:-1]
+    return pieces
+
+
+def _boundary(last: Piece) -> str:
+    """Keeps `status 1` from fitting `status 139`, and `add` from fitting `addmm`."""
+    return r"\b" if last.kind in ("word", "op", "dtype", "code") else ""
+
+
+def sign(failure: Failure) -> Any:
+    """For `update`, until it groups failures itself."""
+    signature = first_signature(failure)
+    return signature._replace(raises=signature.raises[0], during=signature.during[0])  # type: ignore[arg-type]

@@ -1,0 +1,210 @@
+"""Sorts the failures of many tests into few signatures, without letting one bug pass for another."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from skip_registry.model.failure import Failure
+from skip_registry.model.signature import Signature
+from skip_registry.signatures.causes import says_dtype_is_missing, says_something_is_missing
+from skip_registry.signatures.closeness import Closeness, read_closeness
+from skip_registry.signatures.learning import reason_for, signature_of
+from skip_registry.signatures.masking import ANY_WORD, Piece
+from skip_registry.signatures.shape import Shape, shape_of, usable_part
+from skip_registry.signatures.tolerances import bands
+from skip_registry.signatures.variation import are_one_bug, common_shape
+
+#: So many shapes that differ in one way show a common cause. Two may be chance.
+_LEAST_VARIANTS = 3
+#: More values than this are not spelled out.
+_MOST_ALTERNATIVES = 8
+#: The attempts at one test are compared in pairs, each with at most so many kinds of failure.
+_MOST_COMPARED = 20
+_SLOT = Piece("varying", "")
+
+
+class Sighting(NamedTuple):
+    """One test failing in one way."""
+
+    test: str
+    failure: Failure
+
+
+@dataclass
+class Grouping:
+    """The signature that each failure is to be listed under."""
+
+    signatures: dict[Sighting, Signature] = field(default_factory=dict)
+    #: A first reason for each signature.
+    reasons: dict[Signature, str] = field(default_factory=dict)
+
+    def signature_of(self, test: str, failure: Failure) -> Signature:
+        return self.signatures[Sighting(test, failure)]
+
+
+Groups = dict[Shape, list[Sighting]]
+#: Gives the positions of the pieces that may differ between failures with one cause.
+SlotFinder = Callable[[Shape, list[Sighting]], list[int]]
+
+
+def group_failures(attempts: Iterable[tuple[str, Sequence[Failure]]]) -> Grouping:
+    """Each attempt is a test's id and all its failures. Attempts at one test should be of one build.
+
+    They then show what varies by chance. Between builds, a difference may be another bug.
+    """
+    groups = _by_shape(attempts)
+    groups = _join_callers_of_one_helper(groups)
+    for find_slots in (_ops_that_lack_a_dtype, _echoes_of_the_test, _dtypes_of_one_op):
+        groups = _join_variants(groups, find_slots)
+    grouping = Grouping()
+    for shape, sightings in groups.items():
+        for band in _split_by_error(sightings) if shape.is_measured else [sightings]:
+            failures = list(dict.fromkeys(sighting.failure for sighting in band))
+            signature = signature_of(shape, failures)
+            grouping.signatures |= dict.fromkeys(band, signature)
+            grouping.reasons.setdefault(signature, reason_for(failures[0]))
+    return grouping
+
+
+@dataclass
+class _Bug:
+    """The failures of one test that seem to be the same."""
+
+    shape: Shape
+    #: Numbers the attempts in which it was seen.
+    attempts: set[int] = field(default_factory=set)
+    failures: list[Failure] = field(default_factory=list)
+
+
+def _by_shape(attempts: Iterable[tuple[str, Sequence[Failure]]]) -> Groups:
+    shapes: dict[Failure, Shape] = {}
+    by_test: defaultdict[str, dict[Shape, _Bug]] = defaultdict(dict)
+    for number, (test, failures) in enumerate(attempts):
+        for failure in failures:
+            if failure not in shapes:
+                shapes[failure] = shape_of(failure)
+            bug = by_test[test].setdefault(shapes[failure], _Bug(shapes[failure]))
+            bug.attempts.add(number)
+            bug.failures.append(failure)
+    groups: Groups = defaultdict(list)
+    for test, bugs in by_test.items():
+        for bug in _join_attempts(bugs.values()):
+            groups[bug.shape] += [Sighting(test, failure) for failure in dict.fromkeys(bug.failures)]
+    return groups
+
+
+def _join_attempts(bugs: Iterable[_Bug]) -> list[_Bug]:
+    """Failures that one attempt had together are different bugs, however alike they look."""
+    joined: list[_Bug] = []
+    for bug in bugs:
+        for earlier in joined[:_MOST_COMPARED]:
+            if earlier.attempts.isdisjoint(bug.attempts) and are_one_bug(earlier.shape, bug.shape):
+                earlier.shape = common_shape(earlier.shape, bug.shape)
+                earlier.attempts |= bug.attempts
+                earlier.failures += bug.failures
+                break
+        else:
+            joined.append(bug)
+    return joined
+
+
+def _join_callers_of_one_helper(groups: Groups) -> Groups:
+    """Where many tests fail in the same check of a helper, it is that check that they have in common."""
+    callers: defaultdict[Shape, list[Shape]] = defaultdict(list)
+    for shape, sightings in groups.items():
+        checks = {it.failure.statements[-1] if it.failure.in_helper else "" for it in sightings}
+        is_telling = bool(shape.pieces or shape.is_measured)
+        check = usable_part(checks.pop()) if shape.at and is_telling and len(checks) == 1 else None
+        callers[shape._replace(at=check) if check else shape].append(shape)
+    joined: Groups = defaultdict(list)
+    for common, shapes in callers.items():
+        for shape in shapes:
+            joined[common if _count_tests(groups, shapes) >= _LEAST_VARIANTS <= len(shapes) else shape] += groups[shape]
+    return joined
+
+
+def _count_tests(groups: Groups, shapes: list[Shape]) -> int:
+    """How many tests stand first in these groups. It is enough to know that there are a few."""
+    return len({groups[shape][0].test for shape in shapes[:_MOST_COMPARED]})
+
+
+def _join_variants(groups: Groups, find_slots: SlotFinder) -> Groups:
+    variants: defaultdict[Shape, list[Shape]] = defaultdict(list)
+    for shape, sightings in groups.items():
+        slots = find_slots(shape, sightings)
+        pieces = tuple(_SLOT if position in slots else piece for position, piece in enumerate(shape.pieces))
+        variants[shape._replace(pieces=pieces)].append(shape)
+    joined: Groups = defaultdict(list)
+    for template, shapes in variants.items():
+        common = _filled(template, shapes) if len(shapes) >= _LEAST_VARIANTS else None
+        for shape in shapes:
+            joined[common or shape] += groups[shape]
+    return joined
+
+
+def _filled(template: Shape, shapes: list[Shape]) -> Shape:
+    pieces = list(template.pieces)
+    for position, piece in enumerate(template.pieces):
+        if piece == _SLOT:
+            pieces[position] = _any_of({shape.pieces[position] for shape in shapes})
+    return template._replace(pieces=tuple(pieces))
+
+
+def _any_of(pieces: set[Piece]) -> Piece:
+    if len(pieces) == 1:
+        return pieces.pop()
+    if len(pieces) <= _MOST_ALTERNATIVES or all(piece.kind == "dtype" for piece in pieces):
+        return Piece("varying", f"({'|'.join(sorted(piece.expression for piece in pieces))})\\b")
+    return Piece("varying", ".+") if any(" " in piece.text for piece in pieces) else ANY_WORD
+
+
+def _ops_that_lack_a_dtype(shape: Shape, sightings: list[Sighting]) -> list[int]:
+    if not says_dtype_is_missing(shape.pieces):
+        return []
+    ops = [position for position, piece in enumerate(shape.pieces) if piece.kind == "op"]
+    return ops or [position for position in _echoes(shape, sightings) if shape.pieces[position].kind != "dtype"]
+
+
+def _echoes_of_the_test(shape: Shape, sightings: list[Sighting]) -> list[int]:
+    """A message that repeats its test's op or dtype. But where it says that one is missing, that is the cause."""
+    return [] if says_something_is_missing(shape.pieces) else _echoes(shape, sightings)
+
+
+def _dtypes_of_one_op(shape: Shape, sightings: list[Sighting]) -> list[int]:
+    if not any(piece.kind == "op" for piece in shape.pieces) and not _echoes(shape, sightings, kinds=("word",)):
+        return []
+    return [position for position, piece in enumerate(shape.pieces) if piece.kind == "dtype"]
+
+
+def _echoes(shape: Shape, sightings: list[Sighting], kinds: tuple[str, ...] = ("word", "op", "dtype")) -> list[int]:
+    """The positions of the pieces that occur in the name of every test with this shape."""
+    names = {_spaced(sighting.test.rpartition("::")[2]) for sighting in sightings}
+    positions = []
+    for position, piece in enumerate(shape.pieces):
+        if piece.kind in kinds:
+            word = _spaced(re.sub(r"^(?:\w+::|(?:aten|torch)\.|aclnn)|\.(?:default|Tensor)$", "", piece.text))
+            if word.strip() and all(word in name for name in names):
+                positions.append(position)
+    return positions
+
+
+def _spaced(name: str) -> str:
+    return f" {' '.join(re.findall('[a-z0-9]+', name.lower()))} "
+
+
+def _split_by_error(sightings: list[Sighting]) -> Iterator[list[Sighting]]:
+    """Tests go by their worst error, so that each has one limit."""
+    by_test: defaultdict[str, list[Sighting]] = defaultdict(list)
+    for sighting in sightings:
+        by_test[sighting.test].append(sighting)
+    tests = list(by_test.values())
+    for band in bands([_worst_error(of_test) for of_test in tests]):
+        yield [sighting for position in sorted(band) for sighting in tests[position]]
+
+
+def _worst_error(sightings: list[Sighting]) -> Closeness:
+    error = read_closeness("\n".join(sighting.failure.text for sighting in sightings))
+    assert error is not None
+    return error

@@ -1,0 +1,181 @@
+"""Splits a line of a message into pieces, and puts an expression in place of each that varies from run to run."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple
+
+from skip_registry.redaction import REDACTED
+from skip_registry.signatures import vocabulary
+
+Kind = Literal["word", "op", "dtype", "code", "mark", "varying"]
+
+
+class Piece(NamedTuple):
+    kind: Kind
+    #: A regular expression if the kind is `varying`, and otherwise the message's own text.
+    text: str
+
+    @property
+    def expression(self) -> str:
+        return self.text if self.kind == "varying" else escape(self.text)
+
+
+ANYTHING = Piece("varying", ".*")
+ANY_WORD = Piece("varying", r"\S+")
+SPACES = Piece("varying", r"\s+")
+DIGITS = Piece("varying", r"\d+")
+INTEGER = Piece("varying", r"-?\d+")
+FINITE = Piece("varying", r"[-+.\de]+")
+
+#: A figure this large was read from memory that nothing wrote, and next time it may be nan.
+_GARBAGE = 1e9
+
+_TIME = r"\d\d?:\d\d:\d\d(?:[.,:]\d+)*(?:\ ?[AP]M)?(?:Z|\ ?[-+]\d\d:?\d\d|\ (?:UTC|GMT|[A-Z]{1,2}[SD]T))?"
+_WEEKDAY = r"(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun)[a-z]*,?\ "
+_MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
+_MOMENT = rf"""
+    \d{{4}}[-/]\d\d[-/]\d\d(?:[T\ _-]{_TIME})?
+  | (?:{_WEEKDAY})?(?:{_MONTH}\ +\d\d?,?|\d\d?\ {_MONTH})(?:\ \d{{4}})?(?:\ {_TIME}(?:\ \d{{4}})?)?
+  | (?:[EWIF]\d{{3,4}}\ )?{_TIME}
+"""
+_UNIT = r"(?:[KMGTk]i?B|[Bb]ytes?|B|[mnuµ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|hours?|h|m)\b"
+_PATH_CHARACTER = r"[^\s'\"`,;:()\[\]<>]"
+
+#: The first alternative that matches at a place wins.
+_TOKEN = rf"""(?x)
+    (?P<secret>{REDACTED})
+  | (?P<moment>\b(?:{_MOMENT}))
+  | (?P<numbered>{vocabulary.BEFORE_CODE})(?P<number>{vocabulary.CODE_NUMBER})
+  | (?P<code>\b{vocabulary.NAMED_CODE})
+  | (?P<op>(?<![\w/]){vocabulary.OP})
+  | (?P<dtype>\b{vocabulary.DTYPE})
+  | (?P<array>\b(?:tensor|array|Array|FakeTensor)\((?:[^()]|\([^()]*\))*\)?)
+  | (?P<set>\{{[^{{}}]*(?:,[^{{}}]*\}}|$))
+  | (?P<numbers>[\[(][-+\d.,e\ \[\]()]*[\])](?<!\(\))|\[\d+\ chars\])
+  | (?P<quoted_path>(?<=['"])(?:[A-Za-z]:\\|~?/)[^'"\n]*[/\\][^'"\n]*(?=['"]))
+  | (?P<path>
+        (?:(?<![\w.:/)\]])|(?<=-[IL])|(?<=file://))
+        (?:[A-Za-z]:\\|~?/|\.\./){_PATH_CHARACTER}+[/\\]{_PATH_CHARACTER}*)
+  | (?P<identifier>
+        \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b0x[0-9a-fA-F]+ | \b\d+(?:\.\d+){{2,}}(?:[+a-z][\w.+]*)?
+      | \b(?:runner|node|host|pod|worker|ip|agent|vm)-[\w-]+(?:\.[\w-]+)* | \blocalhost(?=:\d) | \[::1\]
+    )
+  | (?P<quantity>(?<![\w.])(?:\d+(?:\.\d+)?\ ?{_UNIT}\ ?)*\d+(?:\.\d+)?\ ?{_UNIT})
+  | (?P<float>(?<![\w.])-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)\b)
+  | (?P<integer>(?<![\w.])-?\d+(?:,\d{{3}}\b)*\b)
+  | (?P<temporary>\b(?:tmp|\w+[_-])[a-z0-9_]{{8}}(?=\.(?!(?:py|cpp|cc|cu|h|so)\b)[a-z]\w{{0,4}}\b(?![.(]\w))
+      | \btmp[a-z0-9_]{{8}}\b)
+  | (?P<word>\w+)
+  | (?P<spaces>\s{{2,}}|[^\S ])
+  | (?P<mark>.)
+"""
+#: Names in which the digits are not a counter.
+_NUMBERED_NAME = (
+    r"(?i:[a-z]*[1-3]d[a-z]*|log(?:2|10|1p)|exp(?:2|m1)|atan2|relu6|i?[rh]?fft2"
+    r"|i[01]e?|l[12](?:loss)?|mat[12]|col2im|im2col)"
+)
+_TEMPORARY_FOLDER = r"(?i)[/\\](?:te?mp|pytest-|folders[/\\])"
+
+
+def escape(text: str) -> str:
+    """Unlike `re.escape`, this leaves spaces and hyphens alone, for the people who read the registry."""
+    return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
+
+
+def expression_of(pieces: Iterable[Piece]) -> str:
+    return "".join(piece.expression for piece in pieces)
+
+
+def mask(text: str) -> list[Piece]:
+    pieces: list[Piece] = []
+    for token in re.finditer(_TOKEN, text):
+        name = token.lastgroup or "mark"
+        if name == "number":
+            pieces += [*_plain(token["numbered"]), Piece("code", token["number"])]
+        else:
+            pieces += _READERS[name](token[0])
+    return pieces
+
+
+def _plain(text: str) -> list[Piece]:
+    return [Piece("word" if part[0].isalnum() else "mark", part) for part in re.findall(r"\w+|.", text)]
+
+
+def _word(word: str) -> Iterator[Piece]:
+    """A word is kept, but for its counters (`buf3`, `add_1`), unless it is a random name."""
+    if word.isalpha():
+        yield Piece("word", word)
+        return
+    parts = word.split("_")
+    if any(map(_is_random, parts)):
+        yield Piece("varying", r"\w+")
+        return
+    kept = ""
+    for part in re.split("(_)", word):
+        for run in [part] if re.fullmatch(_NUMBERED_NAME, part) else re.split(r"(\d+)", part):
+            if run.isdigit():
+                yield from [Piece("word", kept), DIGITS] if kept else [DIGITS]
+                kept = ""
+            else:
+                kept += run
+    if kept:
+        yield Piece("word", kept)
+
+
+def _is_random(part: str) -> bool:
+    if len(part) < 5 or part.isdigit() or re.fullmatch(rf"{_NUMBERED_NAME}|\d+(?:x\d+)+", part):
+        return False
+    if re.fullmatch(r"[0-9a-f]{7,}|[0-9A-F]{8,}", part):
+        return True
+    digit_runs = len(re.findall(r"\d+", part))
+    has_inner_digit = re.search(r"\d[a-z]", part) is not None and part.islower()
+    return has_inner_digit or digit_runs > 2 or (digit_runs > 0 and len(part) >= 24)
+
+
+def _path(path: str, folders: Piece) -> list[Piece]:
+    """A file's name says what is missing or broken, and its folder only says where the run was."""
+    name = re.split(r"[/\\]", path)[-1]
+    if re.search(_TEMPORARY_FOLDER, path):
+        extension = re.search(r"\.[a-z]\w{0,4}$", name)
+        return [folders, *_plain(extension[0])] if extension else [folders]
+    return [folders, *mask(name)]
+
+
+def _set(text: str) -> list[Piece]:
+    """The order of a set follows the hash seed, so one item stands for all. Items of a cut set may be out of sight."""
+    opening = [Piece("mark", "{"), ANYTHING]
+    if not text.endswith("}") or "..." in text:
+        return opening
+    first = min(item.strip() for item in text[1:-1].split(","))
+    return [*opening, *mask(first), ANYTHING]
+
+
+def _numbers(text: str) -> list[Piece]:
+    """A shape, an index or a list of values. Even its length may differ next time."""
+    return [Piece("mark", text[0]), ANYTHING]
+
+
+def _float(text: str) -> list[Piece]:
+    return [ANY_WORD if abs(float(text)) >= _GARBAGE else FINITE]
+
+
+_READERS: dict[str, Callable[[str], Iterable[Piece]]] = {
+    "secret": lambda text: [ANYTHING],
+    "moment": lambda text: [ANYTHING],
+    "code": lambda text: [Piece("code", text)],
+    "op": lambda text: [Piece("op", text)],
+    "dtype": lambda text: [Piece("dtype", text)],
+    "array": lambda text: [*_plain(text[: text.index("(") + 1]), ANYTHING],
+    "set": _set,
+    "numbers": _numbers,
+    "quoted_path": lambda text: _path(text, ANYTHING),
+    "path": lambda text: _path(text, Piece("varying", r"\S*")),
+    "identifier": lambda text: [ANY_WORD],
+    "quantity": lambda text: [ANYTHING],
+    "float": _float,
+    "integer": lambda text: [Piece("varying", r"[\d,]+") if "," in text else INTEGER],
+    "temporary": lambda text: [*mask(text[:-8]), Piece("varying", r"\w+")],
+    "word": _word,
+    "spaces": lambda text: [SPACES],
+    "mark": lambda text: [Piece("mark", text)],
+}
