@@ -55,9 +55,11 @@ _TOKEN = rf"""(?x)
   | (?P<quoted_path>(?<=['"])(?:[A-Za-z]:\\|~?/)[^'"\n]*[/\\][^'"\n]*(?=['"]))
   | (?P<path>
         (?:(?<![\w.:/)\]])|(?<=-[IL])|(?<=file://))
-        (?:[A-Za-z]:\\|~?/|\.\./){_PATH_CHARACTER}+[/\\]{_PATH_CHARACTER}*)
+        (?:[A-Za-z]:\\|~?/|\.\./){_PATH_CHARACTER}+[/\\]{_PATH_CHARACTER}*
+    )
   | (?P<identifier>
-        \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b0x[0-9a-fA-F]+ | \b\d+(?:\.\d+){{2,}}(?:[+a-z][\w.+]*)?
+        \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b0x[0-9a-fA-F]+
+      | \b\d+(?:\.\d+){{2,}}(?:[+a-z][\w.+]*)?
       | \b(?:runner|node|host|pod|worker|ip|agent|vm)-[\w-]+(?:\.[\w-]+)* | \blocalhost(?=:\d) | \[::1\]
     )
   | (?P<quantity>(?<![\w.])(?:\d+(?:\.\d+)?\ ?{_UNIT}\ ?)*\d+(?:\.\d+)?\ ?{_UNIT})

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 
 from skip_registry.model.result import Result
-from skip_registry.signatures.learning import sign as cause_of
+from skip_registry.signatures.causes import cause_of
 
 
 def causes_of(result: Result) -> set[Hashable]:
