@@ -16,7 +16,7 @@ from skip_registry.edits.draft import Draft
 from skip_registry.edits.update.updating import plan_update
 from skip_registry.errors import SkipperError
 from skip_registry.findings import report_text
-from skip_registry.findings.lint.core import Context
+from skip_registry.findings.lint.context import Context
 from skip_registry.findings.lint.runner import lint
 from skip_registry.findings.report import build_report
 from skip_registry.legacy.importing import file_items, read_lists

@@ -1,20 +1,24 @@
 """`skipper lint`."""
 
+from __future__ import annotations
+
 import datetime
-from typing import Annotated
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
 
 import typer
 
 from pytest_skipper.cli import project, result_files
-from pytest_skipper.cli.options import (
-    DryRun,
-    Format,
-    RegistryOption,
-    ResultsOption,
-    choose,
-)
+from pytest_skipper.cli.options import DryRun, Format, RegistryOption, ResultsOption, choose
+from pytest_skipper.cli.pytest_settings import collection_rules
 from skip_registry.errors import InvalidInput
 from skip_registry.wording import count
+
+if TYPE_CHECKING:
+    from skip_registry.findings.lint.context import Base
+    from skip_registry.findings.lint.rule import LintReport
+    from skip_registry.store.registry import Registry
 
 
 def lint(
@@ -29,41 +33,70 @@ def lint(
     dry_run: DryRun = False,
 ) -> None:
     """Check the registry. Formats: text, json, github, sarif."""
-    from skip_registry.analysis.source import Sources
-    from skip_registry.findings.lint import output, runner
-    from skip_registry.findings.lint.core import Context, Finding
+    from skip_registry.findings.lint.formats.renderers import RENDERERS
+    from skip_registry.findings.lint.runner import report_invalid
     from skip_registry.store.loader import load
-    from skip_registry.store.registry import Registry
 
-    render = output.RENDERERS[choose("format", form, output.RENDERERS)]
+    render = RENDERERS[choose("format", form, RENDERERS)]
     folder = project.existing(registry)
-
-    def check(loaded: Registry) -> list[Finding]:
-        context = Context(
-            loaded, Sources(loaded.root), datetime.date.today(), result_files.coverage_of(loaded, results)
-        )
-        context.forbid_decorators = forbid_decorators
-        if base:
-            from skip_registry.store.repository import Repository
-
-            repository = Repository(folder)
-            context.base, context.base_source = repository.registry(base), repository.reader(base, loaded.root)
-        return runner.lint(context)
-
+    linter = _Linter(results, base, forbid_decorators)
     try:
         loaded = load(folder)
     except InvalidInput as error:
-        print(render(runner.invalid(error), 0))
+        print(render(report_invalid(error)))
         raise typer.Exit(1) from None
-    findings = check(loaded)
-    if fix and any(finding.fix for finding in findings):
-        with project.editing(folder) as draft:
-            fixes = [finding.fix for finding in check(draft.registry) if finding.fix]
-            for listing in fixes:
-                draft.drop(listing)
-            project.finish(draft, dry_run)
+
+    report = linter.check(loaded)
+    if fix and report.fixable:
+        _fix(folder, dry_run)
         if not dry_run:
-            typer.echo(f"Removed {count(len(fixes), 'selector')} that made no difference.", err=True)
-            findings = check(loaded := load(folder))
-    print(render(findings, sum(it.entry.cause == "untriaged" and not it.excluded for it in loaded.listings)))
-    raise typer.Exit(any(finding.severity == "error" for finding in findings))
+            report = linter.check(load(folder))
+    print(render(report))
+    raise typer.Exit(1 if report.errors else 0)
+
+
+class _Linter(NamedTuple):
+    results: list[Path] | None = None
+    base: str | None = None
+    forbid_decorators: bool = False
+
+    def check(self, registry: Registry) -> LintReport:
+        from skip_registry.analysis.source import Sources
+        from skip_registry.findings.lint import runner
+        from skip_registry.findings.lint.context import Context
+
+        context = Context(
+            registry,
+            Sources(registry.root, [collection_rules()]),
+            datetime.date.today(),
+            coverage=result_files.coverage_of(registry, self.results),
+            base=_base(registry, self.base) if self.base else None,
+            forbid_decorators=self.forbid_decorators,
+        )
+        return runner.lint(context)
+
+
+def _base(registry: Registry, revision: str) -> Base:
+    from skip_registry.findings.lint.context import Base
+    from skip_registry.store.repository import Repository
+
+    repository = Repository(registry.folder)
+    named_by_ci = os.environ.get("GITHUB_REPOSITORY")
+    return Base(
+        repository.registry(revision),
+        repository.reader(revision, registry.root),
+        repository.messages_since(revision),
+        {named_by_ci.lower()} if named_by_ci else repository.remote_names(),
+    )
+
+
+def _fix(folder: Path, dry_run: bool) -> None:
+    """The registry is checked again under the lock, as it may have changed. No fix depends on results or on a base."""
+    with project.editing(folder) as draft:
+        report = _Linter().check(draft.registry)
+        pointless = {it.listing.key: it.listing for it in report.fixable if it.fix == "drop" and it.listing}
+        for listing in pointless.values():
+            draft.drop(listing)
+        project.finish(draft, dry_run)
+    if not dry_run:
+        typer.echo(f"Removed {count(len(pointless), 'selector')} that made no difference.", err=True)

@@ -6,20 +6,28 @@ from skip_registry.model.names import DEVICES, DTYPES
 from skip_registry.model.test_id import TestId
 
 _GENERATED_CLASS = re.compile(f"(.+?)({'|'.join(sorted(DEVICES)).upper()})")
+#: These register as torch's out-of-tree device, so their classes also go by the suffix PRIVATEUSE1.
+_OUT_OF_TREE = ("npu", "mlu", "musa", "openreg")
 
 
 def guess(test: TestId) -> tuple[TestId, dict[str, str]]:
     """The test with the origin and the facts that a name like TestNNCUDA::test_add_cuda_float32 gives away."""
-    if len(test.names) < 2 or not (generated := _GENERATED_CLASS.fullmatch(test.names[-2])):
+    generated = _GENERATED_CLASS.fullmatch(test.names[-2]) if len(test.names) > 1 else None
+    if generated is None:
         return test, {}
     template, suffix = generated.groups()
+
     name = test.names[-1]
-    stem, _, dtype = name.rpartition("_")
-    function, _, device = (stem if dtype in DTYPES else name).rpartition("_")
-    if device.upper() != suffix and (suffix != "PRIVATEUSE1" or device not in DEVICES):
+    without_dtype, _, dtype = name.rpartition("_")
+    function, _, device = (without_dtype if dtype in DTYPES else name).rpartition("_")
+    is_private = suffix == "PRIVATEUSE1" and device in DEVICES
+    if device.upper() != suffix and not is_private:
         return test, {}
+
     classes = [template]
-    if suffix == "PRIVATEUSE1" or device in ("npu", "mlu", "musa", "openreg"):
+    if is_private or device in _OUT_OF_TREE:
         classes += [template + "PRIVATEUSE1", template + device.upper()]
-    facts = {"device": device} | ({"dtype": dtype} if dtype in DTYPES else {})
+    facts = {"device": device}
+    if dtype in DTYPES:
+        facts["dtype"] = dtype
     return test._replace(origin=(function, *classes)), facts

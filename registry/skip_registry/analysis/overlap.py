@@ -1,6 +1,9 @@
-"""What can be told from names and conditions alone, for commands that have no run to ask."""
+"""Compares selectors by their text alone, for commands that have no run to ask."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
+from typing import NamedTuple
 
 from skip_registry.model.entry import Listing
 from skip_registry.model.pattern import glob, pieces
@@ -13,15 +16,21 @@ ANY = "\0"
 
 def as_test(selector: Selector) -> TestId:
     """A test that stands for all of the selector's: another selector matches it only by matching them all."""
+    names = tuple(map(_blurred, selector.names))
+    params = ANY if selector.regex is not None else selector.params and _blurred(selector.params)
+    return TestId(_blurred_path(selector), names, params)
 
-    def blur(pattern: str) -> str:
-        return ANY.join(pieces(pattern)) if "*" in pattern else pattern
 
-    path = ANY if selector.path is None else blur(selector.path.replace("**", "*/*"))
-    if selector.path is None or not (selector.names or path.endswith(".py")):
-        path = f"{path}/{ANY}".lstrip("/")
-    params = ANY if selector.regex is not None else selector.params and blur(selector.params)
-    return TestId(path, tuple(map(blur, selector.names)), params)
+def _blurred(pattern: str) -> str:
+    return ANY.join(pieces(pattern)) if "*" in pattern else pattern
+
+
+def _blurred_path(selector: Selector) -> str:
+    if selector.path is None:
+        return f"{ANY}/{ANY}"
+    path = _blurred(selector.path.replace("**", "*/*"))
+    is_file = selector.names or path.endswith(".py")
+    return path if is_file else f"{path}/{ANY}".lstrip("/")
 
 
 def covers(wide: Listing, narrow: Listing, test: TestId) -> bool:
@@ -30,68 +39,157 @@ def covers(wide: Listing, narrow: Listing, test: TestId) -> bool:
     if selector.names and wide.naming != narrow.naming and not test.origin:
         return False
     if selector.regex is not None and ANY in (test.params or ""):
+        # Two different expressions can't be compared.
         return selector.regex == narrow.selector.regex and selector._replace(regex=None, params="*").matches(test)
     return selector.matches(test, wide.naming)
 
 
+def inside(selector: Selector, listings: Iterable[Listing]) -> list[Listing]:
+    """The listings all of whose tests the selector matches."""
+    without_regex = selector._replace(regex=None)
+    # Looking for a plain name in a listing's text turns most listings away cheaply.
+    needed_text = selector.names[-1] if selector.names and "*" not in selector.text else ""
+    found = []
+    for listing in listings:
+        other = listing.selector
+        if needed_text in other.text and selector.regex in (None, other.regex):
+            if without_regex.matches(as_test(other)):
+                found.append(listing)
+    return found
+
+
 def may_overlap(first: Selector, second: Selector) -> bool:
     """False only if no test can match both selectors."""
-    if first.path is not None and second.path is not None:
-        for one, other in ((first, second), (second, first)):
-            if "*" not in (one.path or "") and as_test(one).path == one.path and not other.may_be_in(one.path or ""):
-                return False
-        starts = [pieces(selector.path or "")[0] for selector in (first, second)]
-        if not (starts[0].startswith(starts[1]) or starts[1].startswith(starts[0])):
-            return False
     if first.params is not None and second.params is not None and not _may_meet(first.params, second.params):
         return False
-    (first_class, first_function), (second_class, second_function) = _roles(first), _roles(second)
-    if "" in (first_class, second_class):  # One is a function outside any class, which torch never generates from.
-        is_in_a_class = first_class or second_class
-        return not is_in_a_class and not (
-            first_function and second_function and not _may_meet(first_function, second_function)
-        )
-    if first_function and second_function and not _may_generate(first_function, second_function, "_*"):
+    return _may_share_a_file(first, second) and _may_share_names(_roles(first), _roles(second))
+
+
+def _may_share_a_file(first: Selector, second: Selector) -> bool:
+    if first.path is None or second.path is None:
+        return True
+    if _only_file(first):
+        return second.may_be_in(first.path)
+    if _only_file(second):
+        return first.may_be_in(second.path)
+    return _one_starts_the_other(pieces(first.path)[0], pieces(second.path)[0])
+
+
+def _only_file(selector: Selector) -> str | None:
+    """The selector's path, if that is one file."""
+    path = selector.path
+    is_one_file = path and "*" not in path and (selector.names or path.endswith(".py"))
+    return path if is_one_file else None
+
+
+class _Roles(NamedTuple):
+    """The class and the function that a selector names. None is for either that it leaves open."""
+
+    cls: str | None = None
+    function: str | None = None
+    is_outside_classes: bool = False
+
+
+def _roles(selector: Selector) -> _Roles:
+    has_path = selector.path is not None
+    match selector.names:
+        case [name] if name.startswith("test"):
+            return _Roles(function=name, is_outside_classes=has_path)
+        case [name] if name.startswith("Test") and has_path:
+            return _Roles(cls=name)
+        case [cls, name] if name.startswith("test"):
+            return _Roles(cls, name)
+    return _Roles()
+
+
+def _may_share_names(first: _Roles, second: _Roles) -> bool:
+    if first.is_outside_classes or second.is_outside_classes:
+        if first.cls or second.cls:
+            return False
+        # torch generates nothing from a function outside a class.
+        return not (first.function and second.function) or _may_meet(first.function, second.function)
+    if first.function and second.function and not _may_generate(first.function, second.function, "_*"):
         return False
-    if first_class and second_class:
-        return _may_generate(first_class.replace("PRIVATEUSE1", "*"), second_class.replace("PRIVATEUSE1", "*"), "*")
+    if first.cls and second.cls:
+        return _may_generate(first.cls.replace("PRIVATEUSE1", "*"), second.cls.replace("PRIVATEUSE1", "*"), "*")
     return True
 
 
-def _roles(selector: Selector) -> tuple[str | None, str | None]:
-    """The class and the function that a selector names. None is for either that it leaves open, "" for no class."""
-    match selector.names:
-        case [name] if name.startswith("test"):
-            return None if selector.path is None else "", name
-        case [name] if name.startswith("Test") and selector.path is not None:
-            return name, None
-        case [cls, name] if name.startswith("test"):
-            return cls, name
-    return None, None
-
-
 def _may_generate(first: str, second: str, suffix: str) -> bool:
+    """Whether two patterns can name the same thing, or a template and what torch makes of it by adding a suffix."""
     return _may_meet(first, second) or _may_meet(first + suffix, second) or _may_meet(first, second + suffix)
 
 
 def _may_meet(first: str, second: str) -> bool:
     """Whether some text fits both patterns."""
     one, other = pieces(first), pieces(second)
-    if len(one) == 1 or len(other) == 1:
-        return glob(second, one[0]) if len(one) == 1 else glob(first, other[0])
-    return (one[0].startswith(other[0]) or other[0].startswith(one[0])) and (
-        one[-1].endswith(other[-1]) or other[-1].endswith(one[-1])
+    if len(one) == 1:
+        return glob(second, one[0])
+    if len(other) == 1:
+        return glob(first, other[0])
+    ends_agree = one[-1].endswith(other[-1]) or other[-1].endswith(one[-1])
+    return ends_agree and _one_starts_the_other(one[0], other[0])
+
+
+def _one_starts_the_other(first: str, second: str) -> bool:
+    return first.startswith(second) or second.startswith(first)
+
+
+class OverlapIndex:
+    """Finds the selectors that may overlap a given one, without comparing it with them all.
+
+    Selectors are filed by each of their parts: file, class, function and parameters. A search goes through the part
+    that leaves the fewest.
+    """
+
+    def __init__(self, selectors: Iterable[Selector]) -> None:
+        self._shelves = [_Shelf() for _ in _Parts._fields]
+        for selector in selectors:
+            for shelf, part in zip(self._shelves, _parts(selector), strict=True):
+                shelf.add(part, selector)
+
+    def overlapping(self, selector: Selector) -> Iterator[Selector]:
+        options = [shelf.near(part) for shelf, part in zip(self._shelves, _parts(selector), strict=True)]
+        fewest = min(options, key=lambda groups: sum(map(len, groups)))
+        return (other for other in chain.from_iterable(fewest) if may_overlap(selector, other))
+
+
+class _Parts(NamedTuple):
+    """Each part's text, as steps. Two texts can only meet if one's steps start the other's. A pattern has none."""
+
+    file: Sequence[str]
+    cls: Sequence[str]
+    function: Sequence[str]
+    params: Sequence[str]
+
+
+def _parts(selector: Selector) -> _Parts:
+    def plain(text: str | None) -> str:
+        return "" if text is None or "*" in text else text
+
+    roles = _roles(selector)
+    file, function, params = _only_file(selector), plain(roles.function), plain(selector.params)
+    return _Parts(
+        file=(file,) if file else (),
+        cls=plain(roles.cls).partition("PRIVATEUSE1")[0],
+        function=tuple(function.split("_")) if function else (),
+        params=(params,) if params else (),
     )
 
 
-def inside(selector: Selector, listings: Iterable[Listing]) -> list[Listing]:
-    """The listings all of whose tests the selector matches."""
-    plain = selector._replace(regex=None)
-    last = selector.names[-1] if selector.names and not selector.is_wild and "*" not in selector.text else ""
-    return [
-        listing
-        for listing in listings
-        if last in listing.selector.text
-        and (selector.regex is None or selector.regex == listing.selector.regex)
-        and plain.matches(as_test(listing.selector))
-    ]
+class _Shelf:
+    """Selectors by one of their parts."""
+
+    def __init__(self) -> None:
+        self._equal_to: defaultdict[Sequence[str], list[Selector]] = defaultdict(list)
+        self._starting_with: defaultdict[Sequence[str], list[Selector]] = defaultdict(list)
+
+    def add(self, steps: Sequence[str], selector: Selector) -> None:
+        self._equal_to[steps].append(selector)
+        for length in range(len(steps) + 1):
+            self._starting_with[steps[:length]].append(selector)
+
+    def near(self, steps: Sequence[str]) -> list[list[Selector]]:
+        """Groups that hold each selector whose steps start these, or start with these."""
+        shorter = [self._equal_to.get(steps[:length], []) for length in range(len(steps))]
+        return [*shorter, self._starting_with.get(steps, [])]

@@ -87,8 +87,8 @@ class _Pool:
         if len(renumbered) == 1:
             return renumbered[0]
         sharing_a_word = [self._by_word.get(word, []) for word in _words(wanted)]
-        rarest_first = chain.from_iterable(sorted(sharing_a_word, key=len))
-        shortlist = set(islice(rarest_first, _SHORTLIST))
+        sharing_a_word.sort(key=len)
+        shortlist = set(islice(chain.from_iterable(sharing_a_word), _SHORTLIST))
         close = difflib.get_close_matches(wanted, shortlist, n=1, cutoff=_SIMILAR)
         return close[0] if close else None
 

@@ -153,7 +153,8 @@ class Coverage:
     def _devices(self) -> set[str]:
         devices = {"cpu"}
         for run in self.runs:
-            for facts in (run.header.facts, *run.fact_sets):
+            devices.update(each_value(run.header.facts.get("device")))
+            for facts in run.fact_sets:
                 devices.update(each_value(facts.get("device")))
         return devices
 

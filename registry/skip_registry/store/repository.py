@@ -1,6 +1,7 @@
 """Everything that is asked of git, through GitPython. Only `commit` changes anything."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -18,6 +19,8 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")  # Otherwise the import its
 import git
 
 _DEEPEN = "This clone is shallow. Run `git fetch --unshallow`, or set `fetch-depth: 0` in actions/checkout."
+#: As in https://host/owner/name.git and git@host:owner/name.git.
+_ON_A_SERVER = re.compile(r"(?!file:)(?:\w+://[^/]+/|[^/]+:)(?P<name>[^/]+/[^/]+?)(?:\.git)?/?")
 
 
 class Revision(NamedTuple):
@@ -99,6 +102,21 @@ class Repository:
                 if is_registry_file(name := path.removeprefix(f"{prefix}/")):
                     changed[name] = details.split()[3] if details.split()[1].startswith("100") else None
             yield Revision(commit, datetime.fromtimestamp(int(time)).astimezone(), author, subject, changed)
+
+    def messages_since(self, revision: str) -> dict[str, str]:
+        """The message of each commit that HEAD has and the revision lacks, by its hash."""
+        log = self._git("log", "-z", "--no-show-signature", "--format=%H %B", f"{self.resolve(revision)}..HEAD", "--")
+        messages = {}
+        for record in filter(None, log.split("\0")):
+            commit, _, message = record.partition(" ")
+            messages[commit] = message
+        return messages
+
+    def remote_names(self) -> set[str]:
+        """Each remote on a server, as `owner/name` in lower case."""
+        addresses = [line.split()[1] for line in self._git("remote", "--verbose").splitlines() if " " in line]
+        on_servers = filter(None, map(_ON_A_SERVER.fullmatch, addresses))
+        return {address["name"].lower() for address in on_servers}
 
     def renames(self, root: Path) -> dict[str, str]:
         """What each renamed file under the root is called now, over the last thousand commits and the index."""

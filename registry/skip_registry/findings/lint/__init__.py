@@ -1,1 +1,1 @@
-"""`skipper lint`. Each rule is a function beside its name and severity; docs/lint.md has a section for each."""
+"""`skipper lint`. A rule is one function: its check, its messages and, as its docstring, its documentation."""

@@ -1,0 +1,1 @@
+"""One renderer for each of lint's output formats."""
