@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from skip_registry.wording import hanging
+
 
 class SkipperError(Exception):
     """The job could not be done, and the message says why."""
@@ -16,7 +18,7 @@ class Problem(NamedTuple):
     message: str
 
     def __str__(self) -> str:
-        return f"{self.file}:{self.line}: {self.message}".replace("\n", "\n  ")
+        return hanging(f"{self.file}:{self.line}: {self.message}")
 
 
 class InvalidInput(SkipperError):

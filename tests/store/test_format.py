@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 
 import jsonschema
 import pytest
@@ -161,3 +162,14 @@ def test_the_published_schemas_are_current_and_agree_with_the_loader(checkout):
     jsonschema.validate(yaml.safe_load(valid), entries)
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(yaml.safe_load(valid.replace("issue", "isue")), entries)
+
+
+def test_pyyaml_without_its_c_parser_reads_the_same(project):
+    project.write("no_libyaml/sitecustomize.py", "import sys\nsys.modules['yaml._yaml'] = None")
+    without = {"PYTHONPATH": str(project.path / "no_libyaml")}
+    assert project.run(sys.executable, "-c", "import yaml; print(yaml.__with_libyaml__)", env=without).text == "False\n"
+    project.write("test_a.py", "def test_a(): raise KeyError")
+    project.registry("- {tests: test_a, raises: KeyError, reason: R.}")
+    assert project.pytest(env=without, expect=0).tally == "1 xfailed"
+    project.registry("- {tests: test_a, reason: R.")
+    assert "known.yaml:3" in project.pytest(env=without, expect=4).text

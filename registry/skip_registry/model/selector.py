@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from skip_registry.model.names import CLASSIC_DTYPES, DEVICES
-from skip_registry.model.pattern import glob, is_wild, literal, pieces, search
+from skip_registry.model.pattern import glob, is_wild, literal, search
 from skip_registry.model.test_id import TestId, split_params
 
 #: Whose rules a selector's names follow: pytest's, those of torch's disabled-test list, or those of `pytest -k`.
@@ -14,7 +14,7 @@ Naming = Literal["pytest", "pytorch", "keyword"]
 SelectorKey = tuple[str | None, tuple[str, ...], str | None, str | None]
 
 MAX_LENGTH = 10_000
-_FILE_SUFFIXES = (".py", ".pyi", ".pyx", ".txt", ".rst", ".md", ".ipynb", ".yaml", ".yml", ".json", ".toml")
+_PATH_ENDINGS = (".py", ".pyi", ".pyx", ".txt", ".rst", ".md", ".ipynb", ".yaml", ".yml", ".json", ".toml", "\\")
 #: torch drops a device's name only if `get_device_type_test_bases` has it: CPU, CUDA and out-of-tree devices.
 _DROPPED_DEVICES = DEVICES - {"meta", "mps", "xpu", "hpu", "xla", "lazy"}
 
@@ -37,19 +37,20 @@ class Selector(NamedTuple):
         if len(text) > MAX_LENGTH:
             raise ValueError(f"a selector may have at most {MAX_LENGTH:,} characters.\nShorten it with *.")
         head, separator, rest = text.partition("::")
-        if _is_path(head):
-            path: str | None = _clean_path(head, holds_names=bool(separator))
-            if not separator:
-                if regex is not None:
-                    raise ValueError(f"params_regex needs a test, and {text!r} is a path.\nAdd ::test_name or ::*.")
-                return cls(text, path, (), None)
-        else:
+        if not _is_path(head):
             path, rest = None, text
+        elif separator:
+            path = _clean_path(head, holds_names=True)
+        elif regex is None:
+            return cls(text, _clean_path(head, holds_names=False), (), None)
+        else:
+            raise ValueError(f"params_regex needs a test, and {text!r} is a path.\nAdd ::test_name or ::*.")
+
         rest, params = split_params(rest)
         names = tuple(rest.split("::"))
         if "[" in rest and rest.rfind("[") > rest.rfind("]"):
             raise ValueError(f"{text!r} has no closing bracket.\nIf the id holds ' #' or ', ', quote this selector.")
-        if "" in names or (text[-1].isspace() or text[0].isspace()):
+        if "" in names or text != text.strip():
             raise ValueError(f"{text!r} has an empty name or a stray space.\nWrite it as path::Class::test[params].")
         if params is not None and regex is not None:
             raise ValueError(f"{text!r} has parameters and a params_regex.\nKeep one of the two.")
@@ -63,71 +64,108 @@ class Selector(NamedTuple):
 
     @property
     def is_wild(self) -> bool:
-        may_be = "*" in self.text or "*" in (self.path or "")  # A folder before :: stands for any file in it.
-        return may_be and any(map(is_wild, (self.path or "", *self.names, self.params or "")))
+        path = self.path or ""
+        # The path can have a wildcard that the text lacks, as a folder before :: stands for any file in it.
+        if "*" not in self.text and "*" not in path:
+            return False
+        return any(map(is_wild, (path, *self.names, self.params or "")))
 
     @property
     def key(self) -> SelectorKey:
         """Equal for two spellings of one selector."""
         return self[1:]
 
-    def matches(self, test: TestId, naming: str = "pytest") -> bool:
+    @property
+    def names_cases(self) -> bool:
+        """Whether it picks among a test's parameters."""
+        return self.params is not None or self.regex is not None
+
+    def matches(self, test: TestId, naming: Naming = "pytest") -> bool:
         if not self.may_be_in(test.path):
             return False
         if not self.names:
             return True
         if naming == "keyword":
-            words = (test.path.rpartition("/")[2], *test.names[:-1], str(TestId("", test.names[-1:], test.params)))
-            return any(glob(f"*{TestId('', self.names, self.params)}*".lower(), word.lower()) for word in words)
-        if naming == "pytorch" and len(self.names) == 2 and self.params is None and self.regex is None:
-            return _matches_as_pytorch(self.names, test)
-        names_a_case = self.params is not None or self.regex is not None
-        if names_a_case and (test.params is None or not (self.params is None or glob(self.params, test.params))):
-            return False
-        if self.names == test.names and "*" not in self.text:
-            return self.regex is None or search(self.regex, test.params or "")
-        starts = range(len(test.names)) if self.path is None else (0,)
-        for names in test.spellings():
-            for start in starts:
-                left = _names_left(self.names, names[start:])
-                if left == 0 or (left is not None and not names_a_case):
-                    return self.regex is None or search(self.regex, test.params or "")
-        return False
+            return self._matches_as_keyword(test)
+        if naming == "pytorch" and len(self.names) == 2 and not self.names_cases:
+            return self._matches_as_pytorch(test)
+        if not self.names_cases:
+            return self._matches_names(test, all_of_them=False)
+        return test.params is not None and self._matches_case(test, test.params)
 
     def may_be_in(self, path: str) -> bool:
         """Whether this selector reaches into the file."""
         if self.path is None or self.path == path:
             return True
         if "*" not in self.path:
-            return not self.names and (not self.path or path.startswith(self.path + "/"))
-        folders = path.split("/")
-        depths = {0}
-        for part in self.path.split("/"):
-            if part == "**":
-                depths = set(range(min(depths), len(folders) + 1))
-            elif not (depths := {d + 1 for d in depths if d < len(folders) and glob(part, folders[d])}):
-                return False
-        return len(folders) in depths or not self.names
+            is_folder_above = not self.path or path.startswith(self.path + "/")
+            return is_folder_above and not self.names
+        parts = path.split("/")
+        depths = _depths_reached(self.path, parts)
+        # Names belong to a file. Without them the selector may stop at a folder.
+        return len(parts) in depths if self.names else bool(depths)
+
+    def _matches_case(self, test: TestId, params: str) -> bool:
+        if self.params is not None and not glob(self.params, params):
+            return False
+        if not self._matches_names(test, all_of_them=True):
+            return False
+        return self.regex is None or search(self.regex, params)
+
+    def _matches_names(self, test: TestId, *, all_of_them: bool) -> bool:
+        """Unless it must match `all_of_them`, the selector may stop at a class above the test."""
+        if self.names == test.names and "*" not in self.text:
+            return True
+        # Without a path, the selector may begin at any of the test's names.
+        starts = range(len(test.names)) if self.path is None else (0,)
+        for names in test.spellings():
+            for start in starts:
+                left = _names_left(self.names, names[start:])
+                if left == 0 or (left is not None and not all_of_them):
+                    return True
+        return False
+
+    def _matches_as_keyword(self, test: TestId) -> bool:
+        """`pytest -k` looks for its word in the name of the file, of each class and of the case, in any letter case."""
+        wanted = f"*{TestId('', self.names, self.params)}*".lower()
+        file = test.path.rpartition("/")[2]
+        return any(glob(wanted, name.lower()) for name in (file, *test.names[:-1], test.case_name))
+
+    def _matches_as_pytorch(self, test: TestId) -> bool:
+        if len(test.names) < 2:
+            return False
+        wanted_class, wanted_method = self.names
+        if not any(glob(wanted_method, method) for method in pytorch_methods(test.case_name)):
+            return False
+        # torch takes a class's name to be what follows the last dot, and compares only its start.
+        start = _after_last_dot(wanted_class) + "*"
+        return any(glob(start, _after_last_dot(name)) for name in (test.names[-2], *test.origin[1:]))
 
 
 def pytorch_methods(method: str) -> list[str]:
     """The names that PyTorch's disabled-test list knows a method by: itself, and without `_device_dtype`."""
-    rest, _, dtype = method.rpartition("_")
+    without_dtype, _, dtype = method.rpartition("_")
     if dtype not in CLASSIC_DTYPES:
         return [method]
-    shorter, _, device = rest.rpartition("_")
-    return [method, shorter if device in _DROPPED_DEVICES else rest]
+    without_device, _, device = without_dtype.rpartition("_")
+    return [method, without_device if device in _DROPPED_DEVICES else without_dtype]
 
 
-def _matches_as_pytorch(wanted: tuple[str, ...], test: TestId) -> bool:
-    if len(test.names) < 2:
-        return False
-    method = test.names[-1] if test.params is None else f"{test.names[-1]}[{test.params}]"
-    # torch takes a class's name to be what follows the last dot, and compares only its start.
-    start = wanted[0].rpartition(".")[2] + "*"
-    return any(glob(wanted[1], name) for name in pytorch_methods(method)) and any(
-        glob(start, cls.rpartition(".")[2]) for cls in (test.names[-2], *test.origin[1:])
-    )
+def _after_last_dot(name: str) -> str:
+    return name.rpartition(".")[2]
+
+
+def _depths_reached(pattern: str, parts: list[str]) -> set[int]:
+    """Each number of a path's leading parts that the whole pattern can match."""
+    depths = {0}
+    for step in pattern.split("/"):
+        if step == "**":
+            depths = set(range(min(depths), len(parts) + 1))
+        else:
+            depths = {depth + 1 for depth in depths if depth < len(parts) and glob(step, parts[depth])}
+        if not depths:
+            break
+    return depths
 
 
 def _names_left(patterns: Sequence[str], names: Sequence[str]) -> int | None:
@@ -136,6 +174,7 @@ def _names_left(patterns: Sequence[str], names: Sequence[str]) -> int | None:
     for position, name in enumerate(names):
         if used == len(patterns):
             return len(names) - position
+        # A name that torch generated may hold "::", and was then parsed as several patterns.
         width = name.count("::") + 1
         if width > 1 and glob("::".join(patterns[used : used + width]), name):
             used = min(used + width, len(patterns))
@@ -147,25 +186,34 @@ def _names_left(patterns: Sequence[str], names: Sequence[str]) -> int | None:
 
 
 def _is_path(head: str) -> bool:
-    return "/" in head.partition("[")[0] or head.endswith((*_FILE_SUFFIXES, "\\")) or head == "**"
+    """Whether what comes before a selector's first :: is a path, and not a class or a test."""
+    before_params = head.partition("[")[0]
+    return "/" in before_params or head.endswith(_PATH_ENDINGS) or head == "**"
 
 
 @lru_cache(maxsize=4096)
 def _clean_path(text: str, *, holds_names: bool) -> str:
-    if "\\" in text:
-        if "\\*" in text and re.search(r"\\(?!\*)", text):
-            raise ValueError(f"in {text!r}, \\* could be a star or a folder and a wildcard.\nWrite folders with /.")
-        text = re.sub(r"\\(?!\*)", "/", text)
+    """The path in its one spelling: with forward slashes, without `.`, and with each `**` a part of its own."""
+    text = _with_forward_slashes(text)
     if text.startswith("/") or text[1:3] == ":/":
         raise ValueError(f"{text!r} is an absolute path.\nWrite it relative to the registry's root.")
     if holds_names and text.endswith("/"):
         text += "**"
     parts: list[str] = []
     for part in text.split("/"):
-        if part != "**" and "**" in part and pieces(part)[:2] == ["", ""]:
+        if part == "**":
+            parts.append(part)
+        elif part.startswith("**"):
             parts += ["**", part[1:]]
-        elif part.endswith("**") and part != "**":
+        elif part.endswith("**"):
             parts += [part[:-1], "**"]
         elif part not in ("", "."):
             parts.append(part)
     return "/".join(parts)
+
+
+def _with_forward_slashes(text: str) -> str:
+    forward = re.sub(r"\\(?!\*)", "/", text)
+    if forward != text and "\\*" in text:
+        raise ValueError(f"in {text!r}, \\* could be a star or a folder and a wildcard.\nWrite folders with /.")
+    return forward

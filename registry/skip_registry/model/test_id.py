@@ -23,10 +23,15 @@ class TestId(NamedTuple):
         path, _, rest = text.partition("::")
         rest, params = split_params(rest)
         names = rest.split("::") if rest else []
-        if origin and len(names) > 2:  # PyTorch's generated names may hold "::" themselves.
-            start = next((i for i, name in enumerate(names) if i and name.startswith(origin[0])), len(names) - 1)
-            names[start:] = ["::".join(names[start:])]
+        if origin and len(names) > 2:
+            names = _with_generated_name_whole(names, function=origin[0])
         return cls(path, tuple(names), params, origin)
+
+    @property
+    def case_name(self) -> str:
+        """The function's name with any parameters, as in `test_add[int8]`."""
+        function = self.names[-1] if self.names else ""
+        return function if self.params is None else f"{function}[{self.params}]"
 
     def spellings(self) -> Sequence[tuple[str, ...]]:
         """Each chain of names that this test answers to."""
@@ -37,6 +42,14 @@ class TestId(NamedTuple):
             return [(function,) for function in functions]
         classes = dict.fromkeys((self.names[-2], *self.origin[1:]))
         return [(*self.names[:-2], cls, function) for cls in classes for function in functions]
+
+
+def _with_generated_name_whole(names: list[str], function: str) -> list[str]:
+    """A name that PyTorch generated may hold "::" itself. It begins with the name of the function that it came from."""
+    for position in range(1, len(names)):
+        if names[position].startswith(function):
+            return [*names[:position], "::".join(names[position:])]
+    return names
 
 
 def split_params(text: str) -> tuple[str, str | None]:
