@@ -11,6 +11,7 @@ from pytest_skipper.cli.commands import (
     add,
     dashboard,
     diff,
+    edit,
     explain,
     export,
     history,
@@ -35,6 +36,7 @@ app = typer.Typer(
 )
 app.command()(init.init)
 app.command()(add.add)
+app.command()(edit.edit)
 app.command()(remove.remove)
 app.command("list")(list_.list_)
 app.command()(explain.explain)

@@ -1,4 +1,4 @@
-"""Finds the project's registry and results, and carries out an edit."""
+"""Finds the project's registry, and carries out an edit."""
 
 from __future__ import annotations
 
@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pytest_skipper.cli.pytest_settings import pytest_settings
-from pytest_skipper.cli.result_files import last_run, read_results
 from skip_registry.errors import SkipperError
 from skip_registry.memory import without_gc
-from skip_registry.model.fact import FactValue
+from skip_registry.model.fact import FactValue, FactValues
 from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest, nearest
 from skip_registry.wording import shown
 
 if TYPE_CHECKING:
     from skip_registry.edits.draft import Draft
     from skip_registry.edits.transaction import Change
+    from skip_registry.model.entry import Entry
     from skip_registry.model.selector import Selector
     from skip_registry.model.test_id import TestId
     from skip_registry.store.registry import Registry
@@ -83,39 +83,31 @@ def write(
 
 
 def parse_test(text: str, root: Path) -> Selector:
-    """A selector from the command line, where a path may also be relative to the working directory."""
-    from skip_registry.model.selector import Selector
+    from pytest_skipper.cli.named_tests import parse_selector
 
-    head, separator, rest = text.strip().partition("::")
-    if head and os.path.exists(head) and ("/" in head or head.endswith(".py")):
-        if os.path.isabs(head) or not os.path.exists(root / head):
-            head = Path(os.path.relpath(Path(head).resolve(), root)).as_posix() + "/" * os.path.isdir(head)
-    try:
-        return Selector.parse(head + separator + rest)
-    except ValueError as error:
-        raise SkipperError(str(error).replace("\n", "\n  ")) from None
+    return parse_selector(text, root)
 
 
-def identify(registry: Registry, selector: Selector) -> tuple[TestId, dict[str, FactValue | None]]:
-    """The test that a selector names and its own facts: from the last run if it was there, else from its name."""
-    from skip_registry.analysis.generated_names import guess
-    from skip_registry.analysis.overlap import as_test
-    from skip_registry.results.replay import own_facts
+def identify(registry: Registry, selector: Selector) -> tuple[TestId, FactValues]:
+    from pytest_skipper.cli import named_tests
 
-    test = as_test(selector)
-    needle = test.names[-1].encode() if test.names else b""
-    files = [file for file in last_run(registry.folder) if needle in file.read_bytes()]
-    for run in read_results(files, registry.folder, required=False) if files else ():
-        for result in run.results:
-            if result.test == (text := selector.text.replace("\\*", "*")) or result.test.endswith(f"::{text}"):
-                return run.identify(result), own_facts([run], registry.manifest)[result.test]
-    test, facts = guess(test)
-    return test, dict(facts)
+    return named_tests.identify(registry, selector)
+
+
+def named_entries(registry: Registry, references: Sequence[str] | None) -> list[Entry]:
+    """The entries that ENTRY arguments stand for, in the registry's order."""
+    from skip_registry.store.entry_reference import find_entries
+
+    numbers = set()
+    for reference in references or ():
+        numbers |= {entry.number for entry in find_entries(reference, registry.entries, registry.folder)}
+    return [registry.entries[number] for number in sorted(numbers)]
 
 
 def chosen_facts(
     registry: Registry, target: str | None, settings: list[str] | None, unset: list[str] | None
 ) -> dict[str, FactValue | None]:
+    """The facts that --target, --set and --unset give."""
     from skip_registry.model.target import target_facts
 
     return {**target_facts(registry.manifest, target, settings or ()), **dict.fromkeys(unset or ())}

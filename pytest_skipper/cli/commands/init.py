@@ -8,10 +8,20 @@ from pytest_skipper.cli.pytest_settings import pytest_settings
 from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest
 from skip_registry.wording import shown
 
+STARTER_MANIFEST = b"""\
+version: 1
+
+# What CI runs on. Name one with `pytest --skipper-target NAME`.
+# targets:
+#   cpu: {device: cpu}
+#   compiled: {device: cpu, backend: inductor}
+
+# policy: {require: [issue], max_skips: 200}
+"""
+
 
 def init(registry: RegistryOption = None, dry_run: DryRun = False) -> None:
     """Start a registry."""
-    from skip_registry.edits.manual import STARTER_MANIFEST
     from skip_registry.edits.transaction import exclusive
 
     folder = project.locate(registry or pytest_settings().registry or Path(FOLDER))

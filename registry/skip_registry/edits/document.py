@@ -24,8 +24,11 @@ def edit(
     lines = split_lines(decode(content, file))
     bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
 
-    # Line edits fail only where anchors, or brackets around all the entries, tie one entry's lines to another's.
-    for splices in (LineEditor(lines).splices(document, changes), _rewrite_whole(lines, document, changes)):
+    # Anchors, or brackets around all the entries, tie one entry's lines to another's. Then the whole is rewritten.
+    attempts = [_rewrite_whole(lines, document, changes)]
+    if not _is_bracketed(document):
+        attempts.insert(0, LineEditor(lines).splices(document, changes))
+    for splices in attempts:
         problems: list[Problem] = []
         try:
             edited = bom + _apply(splices, lines).encode()
@@ -35,6 +38,11 @@ def edit(
         if read_back == wanted and not problems:
             return edited, read_back
     raise SkipperError(f"{file}: this edit can't be made safely, so nothing was changed. Make it by hand.")
+
+
+def _is_bracketed(document: Map) -> bool:
+    entries = document["entries"]
+    return document.flow or bool(entries and entries.flow)
 
 
 def _place_for(added: Sequence[Data], document: Map, revised: dict[int, Data | None]) -> int | None:

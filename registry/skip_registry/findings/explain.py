@@ -7,64 +7,87 @@ from skip_registry.decision import Decision, decide
 from skip_registry.escaping import one_line
 from skip_registry.model.condition import UNKNOWN, Facts, describe, fixed
 from skip_registry.model.entry import Entry, Listing
-from skip_registry.model.fact import FactValue, show_value
+from skip_registry.model.fact import FactValues, show_value
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 from skip_registry.signatures import fitting
 from skip_registry.store.registry import Registry
 from skip_registry.wording import count
 
-Known = Mapping[str, FactValue | None]
-
 
 def conditions_in_words(entry: Entry) -> str:
     parts = [f"when {describe(condition)}" for condition in (entry.file_when, entry.when) if condition]
-    return "; ".join([*parts, f"unless {describe(entry.unless)}"] if entry.unless else parts)
+    if entry.unless:
+        parts.append(f"unless {describe(entry.unless)}")
+    return "; ".join(parts)
 
 
 def action_in_words(entry: Entry) -> str:
     if entry.is_skip:
         return f"skip ({entry.cause})"
-    return "xfail" if entry.strict else "xfail (not strict)"
+    return entry.action if entry.strict else f"{entry.action} (not strict)"
 
 
-def explain(
-    registry: Registry, selector: Selector, test: TestId, own: Known, targets: Mapping[str, Known]
+def explanation(
+    registry: Registry, selector: Selector, test: TestId, own_facts: FactValues, targets: Mapping[str, FactValues]
 ) -> Iterator[str]:
-    """`test` is what the selector names, and `own` the facts that it brings itself."""
-    yield one_line(str(selector if ANY in str(test) else test))
-    if narrower := [it for it in inside(selector, registry.listings) if not it.selector.matches(test, it.naming)]:
+    """The lines to print. `test` is what the selector names, and `own_facts` those that it brings to any target."""
+    is_one_test = ANY not in str(test)
+    yield one_line(str(test if is_one_test else selector))
+
+    narrower = [it for it in inside(selector, registry.listings) if not it.selector.matches(test, it.naming)]
+    if narrower:
         yield f"  This doesn't cover {count(len(narrower), 'narrower selector')}, which `skipper list` shows."
-    for name, values in targets.items():
-        facts = fixed({**values, **own})
+
+    for name, target_facts in targets.items():
+        facts = fixed({**target_facts, **own_facts})
         decision = decide(registry.index, test, facts)
         yield f"  {name}: {_outcome(decision)}"
-        for listing, why in _reasons(decision, facts):
-            entry = listing.entry
-            yield f"    {registry.location(listing)}: {action_in_words(entry)} {why}"
-            details = [
-                entry.reason,
-                conditions_in_words(entry),
-                entry.is_signed and f"expects {fitting.describe(entry.signature)}",
-            ]
-            yield from (f"      {one_line(detail)}" for detail in [*details, entry.issue] if detail)
+        for listing, standing in _standings(decision, facts):
+            yield f"    {registry.location(listing)}: {action_in_words(listing.entry)} {standing}"
+            for detail in _details(listing.entry):
+                yield f"      {one_line(detail)}"
 
 
 def _outcome(decision: Decision) -> str:
-    action = decision.action or "runs normally"
+    action = decision.action
     if decision.depends_on:
         depends = f"depends on {', '.join(decision.depends_on)}"
-        return f"{action} at least; a skip {depends}" if decision.action else depends
-    return action if decision.action != "xfail" or decision.strict else "xfail (not strict)"
+        if action is None:
+            return depends
+        stronger = "a skip" if action == "xfail" else "a stronger action"
+        return f"{action} at least; {stronger} {depends}"
+    if action == "xfail" and not decision.strict:
+        return "xfail (not strict)"
+    return action or "runs normally"
 
 
-def _reasons(decision: Decision, facts: Facts) -> Iterator[tuple[Listing, str]]:
+def _standings(decision: Decision, facts: Facts) -> Iterator[tuple[Listing, str]]:
+    """Each listing that names the test, and whether it applies."""
     for listing in decision.applied:
         yield listing, "applies"
     for listing, unknown in decision.undecided:
         yield listing, f"depends on {', '.join(dict.fromkeys(unknown))}"
-    for listing, failed in decision.unmet:
-        known = {fact: value for fact in failed if (value := facts(fact)) is not UNKNOWN}
-        yield listing, "doesn't apply: " + ", ".join(f"{fact} is {show_value(value)}" for fact, value in known.items())
+    for listing, obstacles in decision.unmet:
+        yield listing, f"doesn't apply: {_values_in_words(obstacles, facts)}"
     for listing in decision.excepted:
         yield listing, "doesn't apply: the test is under `except`"
+
+
+def _values_in_words(names: tuple[str, ...], facts: Facts) -> str:
+    phrases = []
+    for name in dict.fromkeys(names):
+        value = facts(name)
+        if value is not UNKNOWN:
+            phrases.append(f"{name} is {show_value(value)}")
+    return ", ".join(phrases)
+
+
+def _details(entry: Entry) -> Iterator[str]:
+    yield entry.reason
+    if conditions := conditions_in_words(entry):
+        yield conditions
+    if entry.is_signed:
+        yield f"expects {fitting.describe(entry.signature)}"
+    if entry.issue:
+        yield entry.issue
