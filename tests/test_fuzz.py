@@ -24,7 +24,7 @@ from skip_registry.legacy.migrate import migrate
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 from skip_registry.results.reader import read_runs
-from skip_registry.review.diff import diff
+from skip_registry.review.diff.changes import diff
 from skip_registry.store.loader import load
 from skip_registry.store.snapshot import read_snapshot
 from support.decorated_suite import SUITE as DECORATED

@@ -19,7 +19,8 @@ def dashboard(
 ) -> None:
     """Write one HTML page of trends, debt and tests."""
     from skip_registry.findings.report import build_report
-    from skip_registry.review import dashboard, history
+    from skip_registry.review import dashboard
+    from skip_registry.review.history import timeline as history
     from skip_registry.store.repository import Repository
 
     loaded = project.open_registry(registry)

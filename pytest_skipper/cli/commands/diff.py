@@ -16,10 +16,11 @@ def diff(
     registry: RegistryOption = None,
 ) -> None:
     """Show what a change does to each target. Formats: text, json, markdown."""
-    from skip_registry.review import diff, diff_text
+    from skip_registry.review.diff import changes, formats
     from skip_registry.store.repository import Repository
 
-    render = diff_text.RENDERERS[choose("format", form, diff_text.RENDERERS)]
+    render = formats.RENDERERS[choose("format", form, formats.RENDERERS)]
     with without_gc():
         new = project.open_registry(registry)
-        print(render(diff.diff(Repository(new.folder).registry(revision), new, result_files.coverage_of(new, results))))
+        old = Repository(new.folder).registry(revision)
+        print(render(changes.diff(old, new, result_files.coverage_of(new, results))))

@@ -14,15 +14,20 @@ def history(
     registry: RegistryOption = None,
 ) -> None:
     """Say when a test was disabled, or give counts over time. Formats: text, json."""
-    from skip_registry.review import history, history_text
+    from pytest_skipper.cli.progress import progress
+    from skip_registry.review.history import formats
+    from skip_registry.review.history.events import events
+    from skip_registry.review.history.timeline import timeline
     from skip_registry.store.repository import Repository
 
-    render = history_text.RENDERERS[choose("format", form, history_text.RENDERERS)]
-    loaded = project.open_registry(registry)
-    repository = Repository(loaded.folder)
+    render = formats.RENDERERS[choose("format", form, formats.RENDERERS)]
+    repository = Repository(project.existing(registry))
     if test:
+        loaded = project.open_registry(registry)
         selector = project.parse_test(test, loaded.root)
-        events = history.events(repository, selector, project.identify(loaded, selector)[0])
-        print(render(events) or "No commit lists that test.")
+        identity, _ = project.identify(loaded, selector)
+        print(render(events(repository, selector, identity)) or "No commit lists that test.")
     else:
-        print(render(history.timeline(repository).counts) or "The registry hasn't been committed yet.")
+        with progress("Reading the registry's commits") as on_progress:
+            points = timeline(repository, on_progress).points
+        print(render(points) or "The registry hasn't been committed yet.")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
-from skip_registry.analysis.overlap import OverlapIndex, as_test, covers
+from skip_registry.analysis.overlap import OverlapIndex, as_test, covers, intersection
 from skip_registry.model.entry import Entry, Listing
 from skip_registry.model.selector import Selector
 from skip_registry.store.registry import Registry
@@ -42,6 +42,13 @@ class Exceptions:
     def cancelling(self, listing: Listing) -> Listing | None:
         """An exception of the listing's own entry that is sure to take out all of its tests."""
         return next(self._covering(listing), None) if self.has_any(listing.entry) else None
+
+    def taken_out_by(self, exception: Listing) -> Iterator[Selector]:
+        """What an exception takes out of each of its entry's selectors: `a.py::test_x` for `test_x` and `a.py`."""
+        if exception.entry.naming == "pytest" and not any(self._covering(exception)):
+            for selector in self._of(exception.entry).tests.overlapping(exception.selector):
+                if common := intersection(selector, exception.selector):
+                    yield common
 
     def _covering(self, listing: Listing) -> Iterator[Listing]:
         """The listings that cover this one from the other list of its entry: `except` for `tests`, and the reverse."""

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, product
 from typing import NamedTuple
 
 from skip_registry.model.entry import Listing
@@ -133,6 +133,25 @@ def _may_meet(first: str, second: str) -> bool:
 
 def _one_starts_the_other(first: str, second: str) -> bool:
     return first.startswith(second) or second.startswith(first)
+
+
+def intersection(first: Selector, second: Selector) -> Selector | None:
+    """A selector for tests that both match, made of the narrower of each part. None if we can't write one."""
+    paths = dict.fromkeys([first.path, second.path])
+    cases = dict.fromkeys([(first.params, first.regex), (second.params, second.regex)])
+    class_and_method = [(*first.names, *second.names), (*second.names, *first.names)]
+    chains = [first.names, second.names, *(names for names in class_and_method if _is_a_method(names))]
+    for path, names, (params, regex) in product(paths, chains, cases):
+        candidate = Selector(str(TestId(path or "", names, params)), path, names, params, regex)
+        test = as_test(candidate)
+        if all(regex == it.regex or it.regex is None for it in (first, second)):
+            if all(it._replace(regex=None).matches(test) for it in (first, second)):
+                return candidate
+    return None
+
+
+def _is_a_method(names: tuple[str, ...]) -> bool:
+    return len(names) == 2 and not names[0].startswith("test") and not names[1].startswith("Test")
 
 
 class OverlapIndex:

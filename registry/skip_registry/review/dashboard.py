@@ -14,7 +14,7 @@ from skip_registry.findings.explain import action_in_words, conditions_in_words
 from skip_registry.findings.report import Report
 from skip_registry.model.condition import fixed
 from skip_registry.model.entry import Entry, Listing
-from skip_registry.review.history import Counts, Timeline
+from skip_registry.review.history.timeline import Point, Timeline
 from skip_registry.store.registry import Registry
 
 _AGES = ((30, "under a month"), (182, "1 to 6 months"), (365, "6 to 12 months"), (730, "1 to 2 years"))
@@ -26,11 +26,15 @@ def dashboard(registry: Registry, history: Timeline | str, report: Report | None
     listings = [listing for listing in registry.listings if not listing.excluded]
     sizes = Counter(listing.entry.number for listing in listings)
     weighted = [(registry.entries[number], size) for number, size in sizes.items()]
-    since = {} if isinstance(history, str) else history.since
+    since = (
+        {}
+        if isinstance(history, str)
+        else dict(zip((it.key for it in listings), history.dates_listed(listings), strict=True))
+    )
 
     def days(listing: Listing) -> int | None:
-        revision = since.get(listing.selector.key)
-        return max((today - revision.date.date()).days, 0) if revision else None
+        date = since.get(listing.key)
+        return max((today - date).days, 0) if date else None
 
     ages = Counter(_age(days(listing)) for listing in listings)
     order = [*(label for _, label in _AGES), "over 2 years", "not committed"]
@@ -44,7 +48,7 @@ def dashboard(registry: Registry, history: Timeline | str, report: Report | None
         skips=sum(size for entry, size in weighted if entry.is_skip),
         untriaged=sum(size for entry, size in weighted if entry.cause == "untriaged"),
         no_history=history if isinstance(history, str) else None,
-        chart=None if isinstance(history, str) else _chart(history.counts),
+        chart=None if isinstance(history, str) else _chart(history.points),
         matrix=_matrix(registry, weighted),
         debts={
             "owner": _ranked((entry.owner or "nobody", size) for entry, size in weighted),
@@ -107,13 +111,13 @@ def _matrix(registry: Registry, weighted: list[tuple[Entry, int]]) -> dict[str, 
     return {"backends": backends, "rows": rows, "most": max(max(row) for row in rows.values()) or 1}
 
 
-def _chart(counts: list[Counts]) -> dict[str, Any] | None:
+def _chart(counts: list[Point]) -> dict[str, Any] | None:
     """The outlines of a stacked step chart: skips below, xfails above."""
     if not counts:
         return None
     dates = [it.revision.date for it in counts]
     start, span = min(dates), (max(dates) - min(dates)).total_seconds()
-    highest = max(it.skips + it.xfails for it in counts) or 1
+    highest = max(it.size.skips + it.size.xfails for it in counts) or 1
     places, furthest = [], 0.0
     for number, date in enumerate(dates):
         # Commits' dates can run backwards. The last 2% shows the present, and within a day commits are spread evenly.
@@ -125,8 +129,8 @@ def _chart(counts: list[Counts]) -> dict[str, Any] | None:
         return f"M0 {_HEIGHT}{''.join(steps)}H{_WIDTH}V{_HEIGHT}Z"
 
     return {
-        "all": outline(it.skips + it.xfails for it in counts),
-        "skips": outline(it.skips for it in counts),
+        "all": outline(it.size.skips + it.size.xfails for it in counts),
+        "skips": outline(it.size.skips for it in counts),
         "highest": highest,
         "first": start.date(),
         "last": max(dates).date(),

@@ -1,0 +1,1 @@
+"""`skipper diff`: compares what two registries mean. Reordering, regrouping and rewording show nothing."""

@@ -1,0 +1,1 @@
+"""`skipper history`: the registry over its commits."""
