@@ -3,9 +3,13 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
+from benchmarks import review
 from benchmarks.measuring import Bench, Measured
 
-GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {}
+GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
+    "lint": review.lint,
+    "history": review.history,
+}
 
 
 def table(scratch: Path, ascend: Path, earlier: Path | None, names: list[str]) -> None:

@@ -40,6 +40,7 @@ CASES = {
     "required-field": (["test_x, owner: me"], "policy: {require: issue}", "owner: me", "cause: untriaged"),
     "skip-budget": ([f"[test_x, test_x_half], {SKIP}"], "policy: {max_skips: 1}", ": 1", ": 2"),
     "overlap": ([f"test_x*, {SKIP}", "'*_half'"], "", "'*_half'", "test_y*"),
+    "mergeable": (["test_x, reason: Bad sums", "test_conv1, reason: Bad sums, strict: true"], "", "true", "false"),
     "broad-selector": (["test_conv*, reason: Wrong sums"], "", "Wrong sums", "All have wrong sums"),
     "unsigned-xfail": (["test_x, owner: me"], "", "owner: me", "raises: KeyError"),
 }
@@ -47,7 +48,7 @@ CASES = {
 
 def write(project, entries, manifest=""):
     project.write("test_a.py", SUITE)
-    reasoned = (entry if "reason" in entry else f"{entry}, reason: The whole driver is wrong" for entry in entries)
+    reasoned = (it if "reason" in it else f"{it}, reason: All of part {n} is wrong" for n, it in enumerate(entries))
     project.registry("".join(f"- {{tests: {entry}}}\n" for entry in reasoned), manifest)
 
 
@@ -107,8 +108,30 @@ def test_test_modules_are_found_by_pytests_settings(project):
     project.write("pytest.ini", "[pytest]\npython_files = check_*.py")
     project.write("check_a.py", "def test_x(): pass")
     project.write("test_not_collected.py", "def test_y(): pass")
-    project.registry("- {tests: test_x, reason: Wrong sums.}\n- {tests: test_y, reason: Wrong sums.}")
+    project.registry("- {tests: test_x, reason: Wrong sums.}\n- {tests: test_y, reason: No kernel.}")
     assert project.lint() == [("missing-test", 4)]
+
+
+def test_fix_merges_the_lists_of_two_chips(project):
+    tests = "[test_x, test_conv1], raises: E, reason: Wrong sums"
+    write(project, [f"{tests}, when: {{chip: A}}", f"{tests}, when: {{chip: B}}"])
+    project.commit()
+    assert project.skipper("lint", "--fix").stdout == "0 errors, 0 advice.\n"
+    assert project.read("skiplists/known.yaml").count("test_x") == 1
+    assert project.skipper("diff").stdout == "No decision changes.\n"
+
+
+def test_results_of_another_branch_dont_count(project):
+    project.write("test_a.py", "import pytest\n@pytest.mark.parametrize('n', [1, 2])\ndef test_x(n): assert 0")
+    project.registry("- {tests: 'test_a.py::test_x[2]', reason: Wrong sums.}")
+    project.commit()
+    project.git("checkout", "-b", "side")
+    project.replace("test_a.py", "[1, 2]", "[1]")
+    project.commit()
+    project.pytest("--skipper-results=results")
+    assert project.lint("--results", "results") == [("unmatched", 3)]
+    project.git("checkout", "main")
+    assert "results/" in project.skipper("lint", "--results", "results").stderr
 
 
 def test_results_show_a_selector_whose_tests_are_all_excepted(project):

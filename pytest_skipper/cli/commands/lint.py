@@ -16,8 +16,10 @@ from skip_registry.errors import InvalidInput
 from skip_registry.wording import count
 
 if TYPE_CHECKING:
+    from skip_registry.analysis.source import Sources
     from skip_registry.findings.lint.context import Base
     from skip_registry.findings.lint.rule import LintReport
+    from skip_registry.results.coverage import Coverage
     from skip_registry.store.registry import Registry
 
 
@@ -65,15 +67,27 @@ class _Linter(NamedTuple):
         from skip_registry.findings.lint import runner
         from skip_registry.findings.lint.context import Context
 
+        sources = Sources(registry.root, [collection_rules()])
         context = Context(
             registry,
-            Sources(registry.root, [collection_rules()]),
+            sources,
             datetime.date.today(),
-            coverage=result_files.coverage_of(registry, self.results),
+            coverage=_coverage(registry, self.results, sources) if self.results else None,
             base=_base(registry, self.base) if self.base else None,
             forbid_decorators=self.forbid_decorators,
         )
         return runner.lint(context)
+
+
+def _coverage(registry: Registry, results: list[Path], sources: Sources) -> Coverage | None:
+    """What was collected by the runs that count. Those that don't are named, apart from the findings."""
+    from skip_registry.results.evidence import LocalGit, weigh
+
+    runs = result_files.read_all(results, registry.folder)
+    evidence = weigh(registry, runs, LocalGit(registry.folder), sources=sources)
+    for set_aside in evidence.rejected:
+        typer.echo(str(set_aside), err=True)
+    return evidence.coverage if evidence.runs else None
 
 
 def _base(registry: Registry, revision: str) -> Base:
@@ -92,11 +106,16 @@ def _base(registry: Registry, revision: str) -> Base:
 
 def _fix(folder: Path, dry_run: bool) -> None:
     """The registry is checked again under the lock, as it may have changed. No fix depends on results or on a base."""
+    from skip_registry.edits.merging import merge_all
+
     with project.editing(folder) as draft:
         report = _Linter().check(draft.registry)
         pointless = {it.listing.key: it.listing for it in report.fixable if it.fix == "drop" and it.listing}
         for listing in pointless.values():
             draft.drop(listing)
-        project.finish(draft, dry_run)
-    if not dry_run:
+        project.write(folder, draft.registry.snapshot, merge_all(draft), dry_run)
+    if pointless and not dry_run:
         typer.echo(f"Removed {count(len(pointless), 'selector')} that made no difference.", err=True)
+    merges = sum(finding.fix == "merge" for finding in report.findings)
+    if merges and not dry_run:
+        typer.echo(f"Merged {count(merges, 'group')} of entries that said the same.", err=True)

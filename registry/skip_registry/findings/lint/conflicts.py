@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from skip_registry.analysis.conflicts import Conflict, Kind
+from skip_registry.analysis.merges import find_merges
 from skip_registry.findings.lint.context import Context
 from skip_registry.findings.lint.rule import Violation, rule
 
@@ -71,6 +72,24 @@ def overlap(context: Context) -> Iterator[Violation]:
         if conflict.is_partial:
             describe = _masked if conflict.kind == "masked" else _void
             yield _violation(conflict, describe(context, conflict))
+
+
+@rule("mergeable", "advice")
+def mergeable(context: Context) -> Iterator[Violation]:
+    """Several entries differ only in their tests and conditions, and could be written in fewer lines.
+
+    `--fix` merges them, so that each selector is listed once, under all of its conditions. An entry with a comment is
+    left alone.
+    """
+    registry = context.registry
+    # To remove a pointless selector may be all that is needed, and another rule says so.
+    has_a_conflict = {conflict.narrow.entry.number for conflict in context.conflicts if conflict.is_removable}
+    for merge in find_merges(registry):
+        first, *others = merge.entries
+        if has_a_conflict.isdisjoint(entry.number for entry in merge.entries):
+            more = f" and {len(others) - 1:,} more" if len(others) > 1 else ""
+            message = f"this entry says the same as {registry.entry_location(first)}{more}. `--fix` merges them."
+            yield Violation(others[0], message, fix="merge")
 
 
 def _whole(context: Context, kind: Kind) -> list[Conflict]:

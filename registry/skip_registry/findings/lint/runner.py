@@ -29,6 +29,7 @@ RULES: tuple[Rule, ...] = (
     policy.skip_budget,
     policy.ad_hoc_skip,
     conflicts.overlap,
+    conflicts.mergeable,
     exceptions.all_excepted,
     tests.broad_selector,
     entries.unsigned_xfail,
