@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import argparse
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,14 +9,11 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from pytest_skipper import hookspecs
+from pytest_skipper.settings import add_options, setting
 from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest, nearest
 
 if TYPE_CHECKING:
-    from collections.abc import Mapping
-
-    from pytest_skipper.session.activation import Activation
-
-MODES = ("enforce", "observe", "fast", "off")
+    from pytest_skipper.session.context import RunContext
 
 
 def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
@@ -25,51 +21,45 @@ def pytest_addhooks(pluginmanager: pytest.PytestPluginManager) -> None:
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
-    add = parser.getgroup("skipper", "known failures, from a Skipper registry").addoption
-    add("--skipper-registry", metavar="DIR", help="The registry (SKIPPER_REGISTRY). Default: the nearest skiplists/.")
-    add("--skipper-target", metavar="NAME", help="The target that this run is for (SKIPPER_TARGET).")
-    add("--skipper-set", metavar="KEY=VALUE", action="append", default=[], help="A fact of this run (SKIPPER_SET).")
-    add("--skipper-mode", metavar="MODE", help=f"One of {', '.join(MODES)} (SKIPPER_MODE). Default: enforce.")
-    add("--skipper-results", metavar="DIR", help="Also write this run's results to a new file here (SKIPPER_RESULTS).")
-    add("--skipper-run", help=argparse.SUPPRESS)
-    parser.addini("skipper_registry", "The folder of the Skipper registry.")
-
-
-def environment(config: pytest.Config) -> Mapping[str, str]:
-    """The SKIPPER_ variables. A remote xdist worker goes by the controller's."""
-    inherited: Mapping[str, str] | None = getattr(config, "workerinput", {}).get("skipper_environment")
-    return os.environ if inherited is None else inherited
-
-
-def setting(config: pytest.Config, name: str) -> str | None:
-    return config.getoption(f"skipper_{name}") or environment(config).get(f"SKIPPER_{name.upper()}") or None
+    add_options(parser)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    mode = (setting(config, "mode") or "enforce").lower()
-    if mode not in MODES:
-        raise pytest.UsageError(f"unknown Skipper mode {mode!r}. Choose from: {', '.join(MODES)}.")
-    if mode != "off" and not config.getoption("help"):
-        finder = Finder(config, mode)
+    if (mode := setting(config, "mode")) and _checked_mode(mode) == "off":
+        if config.getoption("skipper_only"):
+            raise pytest.UsageError("--skipper-only needs the registry, and Skipper's mode is off.")
+        return
+    if not config.getoption("help"):
+        finder = Finder(config)
         config.pluginmanager.register(finder, "skipper-finder")
         finder.look_ahead()
 
 
+def _checked_mode(text: str) -> str:
+    from pytest_skipper.runtime.settings import parse_mode
+    from skip_registry.errors import SkipperError
+
+    try:
+        return parse_mode(text)
+    except SkipperError as error:
+        raise pytest.UsageError(str(error)) from None
+
+
 class Finder:
-    """Gives each test file its registry, and activates the plugin at the first one."""
+    """Gives each test file its registry, and activates the rest of the plugin at the first one."""
 
-    def __init__(self, config: pytest.Config, mode: str) -> None:
-        self.config, self.mode = config, mode
-        self.cwd = config.invocation_params.dir
-        self.named = self._named()
-        self.default = self.named or nearest(self.cwd)
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._cwd = config.invocation_params.dir
+        self._named = self._named_registry()
+        self._default = self._named or nearest(self._cwd)
         self._folders: dict[Path, Path | None] = {}
-        self._activation: Activation | None = None
+        self._context: RunContext | None = None
 
-    def _named(self) -> Path | None:
-        config = self.config
+    def _named_registry(self) -> Path | None:
+        config = self._config
         if name := setting(config, "registry"):
-            folder = self.cwd / os.path.expanduser(name)
+            folder = self._cwd / os.path.expanduser(name)
         elif name := config.getini("skipper_registry"):
             folder = (config.inipath.parent if config.inipath else config.rootpath) / name
         else:
@@ -80,47 +70,50 @@ class Finder:
             raise pytest.UsageError(f"there is no Skipper registry at {name}: {folder / MANIFEST} doesn't exist.")
         return Path(os.path.abspath(folder))
 
-    def registry_for(self, directory: Path) -> Path | None:
+    def folder_for(self, directory: Path) -> Path | None:
         """The registry of the tests in a directory. One that doesn't exist stands for an empty registry."""
         if directory not in self._folders:
-            folder = self.named or nearest(directory) or self.default
-            if folder is None and (setting(self.config, "results") or setting(self.config, "run")):
-                folder = self.cwd / FOLDER  # These results are how a project gets its first registry.
+            folder = self._named or nearest(directory) or self._default
+            if folder is None and (setting(self._config, "results") or setting(self._config, "run")):
+                folder = self._cwd / FOLDER  # These results are how a project gets its first registry.
             self._folders[directory] = folder
         return self._folders[directory]
 
-    def activate(self) -> Activation:  # Not a property: pytest 7 reads every attribute of a plugin.
-        if self._activation is None:
+    def _activated(self) -> RunContext:  # Not a property: pytest 7 reads every attribute of a plugin.
+        if self._context is None:
             from skip_registry.memory import without_gc
 
             with without_gc():
-                from pytest_skipper.session.activation import Activation
+                from pytest_skipper.activation import activate
 
-            self._activation = Activation(self)
-        return self._activation
+            self._context = activate(self._config, self.folder_for)
+        return self._context
 
     def look_ahead(self) -> None:
         """Open the registries that the arguments lead to, so that a broken one stops the run at once."""
-        for argument in self.config.args or ["."]:
-            path = Path(os.path.abspath(self.cwd / argument.partition("::")[0]))
-            if folder := self.registry_for(path if os.path.isdir(path) else path.parent):
-                self.activate().suite(folder)
+        for argument in self._config.args or ["."]:
+            path = Path(os.path.abspath(self._cwd / argument.partition("::")[0]))
+            if folder := self.folder_for(path if os.path.isdir(path) else path.parent):
+                self._activated().registry_at(folder)
+        if self._config.getoption("skipper_only"):
+            self._activated().find_named_entries()
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
-        if isinstance(collector, pytest.File) and (folder := self.registry_for(collector.path.parent)):
-            self.activate().suite(folder)
+        if isinstance(collector, pytest.File) and (folder := self.folder_for(collector.path.parent)):
+            self._activated().registry_at(folder)
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
         """Give an xdist worker a line to this process. The worker may find a registry that wasn't seen from here."""
+        variables = {name: value for name, value in os.environ.items() if name.startswith("SKIPPER_")}
+        node.workerinput["skipper_environment"] = variables
         channel = node.workerinput["skipper_channel"] = node.gateway.newchannel()
-        node.workerinput["skipper_environment"] = {k: v for k, v in os.environ.items() if k.startswith("SKIPPER_")}
         worker = node.gateway.id
-        channel.setcallback(lambda message: self.activate().recorder.receive(message, worker))
+        channel.setcallback(lambda data: self._activated().outbox.receive(data, worker))
 
     def pytest_report_header(self) -> list[str]:
-        if self._activation:
-            return self._activation.header()
-        if os.path.isdir(self.cwd / FOLDER):
+        if self._context:
+            return [f"skipper: {registry.describe()}" for registry in self._context.registries.values()]
+        if os.path.isdir(self._cwd / FOLDER):
             return [f"skipper: {FOLDER}/ has no {MANIFEST}, so it is left alone (`skipper init` starts a registry)"]
         return []

@@ -5,12 +5,25 @@ from contextlib import contextmanager
 from typing import Any
 
 import pytest
+from _pytest.runner import runtestprotocol
 from _pytest.skipping import xfailed_key
 
 
-def disarm_xfail_marks(item: pytest.Item) -> None:
-    """Keep an xfail mark in the source from rewriting the report that is being made."""
+def disarm_xfail_marks(item: pytest.Item) -> bool:
+    """Keep an xfail mark in the source from rewriting the report that is being made. Returns whether it is strict."""
+    mark = item.stash.get(xfailed_key, None)
     item.stash[xfailed_key] = None
+    return mark is not None and mark.strict
+
+
+def is_strict_xpass(report: pytest.TestReport) -> bool:
+    """Whether the report failed only because a test with a strict xfail mark passed."""
+    return isinstance(report.longrepr, str) and report.longrepr.startswith("[XPASS(strict)]")
+
+
+def is_unexpected_success(error: BaseException) -> bool:
+    """Whether pytest made this error because a test under `@unittest.expectedFailure` passed."""
+    return isinstance(error, pytest.fail.Exception) and str(error).startswith("Unexpected success")
 
 
 @contextmanager
@@ -32,10 +45,55 @@ def is_unittest(item: pytest.Item) -> bool:
 
 
 def disarm_expected_failure(item: Any) -> None:
-    """Make `@unittest.expectedFailure` report what really happened. The item is unittest's result object."""
+    """Make `@unittest.expectedFailure` report the test's own failure. The item is unittest's result object."""
     if is_unittest(item):
         item.addExpectedFailure = lambda case, exc_info, reason="": item.addFailure(case, exc_info)
-        item.addUnexpectedSuccess = lambda case, reason=None: None
+
+
+def watch_subtests(item: Any, add_subtest: Callable[..., None]) -> None:
+    """Report the subtests that pytest-subtests passes over, by calling `add_subtest(skipped=...)`.
+
+    It makes no report for a subtest that passes. Worse, it queues a subtest's skip as the whole test's, where the skip
+    then takes the place of the next subtest's failure. pytest 9, which has subtests built in, does neither.
+    """
+    if pytest.version_tuple >= (9,) or not (is_unittest(item) and hasattr(item, "addSubTest")):
+        return
+    cls = type(item)
+
+    def add_skip(case: Any, reason: str) -> None:
+        if type(case).__name__ == "_SubTest":
+            add_subtest(skipped=True)
+        else:
+            cls.addSkip(item, case, reason)
+
+    def add_outcome(case: Any, subtest: Any, exc_info: Any) -> None:
+        add_subtest(skipped=False)
+        cls.addSubTest(item, case, subtest, exc_info)
+
+    item.addSkip = add_skip
+    item.addSubTest = add_outcome
+
+
+def run_by_another_plugin(item: pytest.Item, nextitem: pytest.Item | None, *, after: object) -> bool:
+    """Offer a test to the plugins that `pytest_runtest_protocol` would ask after this one, but not to pytest itself."""
+    own_runner = item.config.pluginmanager.get_plugin("runner")
+    arguments = {"item": item, "nextitem": nextitem}
+    in_calling_order = item.ihook.pytest_runtest_protocol.get_hookimpls()[::-1]
+    position = [hook.plugin for hook in in_calling_order].index(after)
+    for hook in in_calling_order[position + 1 :]:
+        if hook.plugin is own_runner:
+            break
+        if hook.function(*(arguments[name] for name in hook.argnames)) is not None:
+            return True
+    return False
+
+
+def run_and_then_log(item: pytest.Item, nextitem: pytest.Item | None) -> None:
+    """Run a test as pytest does, but log its reports only when all its phases are over."""
+    item.ihook.pytest_runtest_logstart(nodeid=item.nodeid, location=item.location)
+    for report in runtestprotocol(item, log=False, nextitem=nextitem):
+        item.ihook.pytest_runtest_logreport(report=report)
+    item.ihook.pytest_runtest_logfinish(nodeid=item.nodeid, location=item.location)
 
 
 def collection_error(report: pytest.CollectReport) -> BaseException | None:

@@ -1,47 +1,52 @@
 """Reads the tests that torch.testing generates, without importing torch.
 
-`instantiate_device_type_tests` makes a class `Template + DEVICE` whose last base is the template. Each test is a
-function `instantiated_test` that wraps the template's method and has its parameters as a default argument.
+`instantiate_device_type_tests` makes a class `Template + DEVICE` whose last base is the template or, up to torch 2.7,
+an empty stand-in for it. Each test is a function `instantiated_test` that wraps the template's method and has its
+parameters as a default argument. Inductor's `copy_tests` puts a function `new_test` into a class that has a `device`.
 """
 
-import builtins
-import re
 import sys
 from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
+from pytest_skipper.compat.torch_errors import original
 from skip_registry.errors import SkipperError
+from skip_registry.model.fact import FactValue, each_value
 
-UNEXPECTED_SUCCESS = "expected test to fail, but it passed"
-_REPRO = "\n\nTo execute this test, run the following from the base repo dir"
+#: How `expectedFailure` for a device, and the lists of expected failures under Dynamo and Inductor, report a pass.
+_UNEXPECTED_SUCCESS = ("expected test to fail, but it passed", "Unexpected success, please remove `")
+_MOST_DECORATORS = 100
 
 
 class Generated(NamedTuple):
+    """What torch made a test from."""
+
+    #: The template's method, then the other names of the class.
     origin: tuple[str, ...]
     device: str | None
     params: dict[str, Any]
 
 
-def _layers(function: Any) -> Iterator[Any]:
-    for _ in range(100):
-        if hasattr(function, "__code__"):
-            yield function
-        if (function := getattr(function, "__wrapped__", None)) is None:
-            return
+class _DeviceClass(NamedTuple):
+    device: str
+    #: The template's name, and the class's other name if it has two.
+    other_names: tuple[str, ...] = ()
 
 
 def generated(cls: type, name: str) -> Generated | None:
     """Where a method came from, if torch generated it or its class."""
     if "torch.testing._internal.common_utils" not in sys.modules:
         return None
-    device, classes = _device_and_classes(cls)
-    method: Any = getattr(cls, name, None)
-    for layer in _layers(method):
-        if layer.__code__.co_name == "instantiated_test" and layer.__defaults__:
-            return Generated((layer.__name__, *classes), device, layer.__defaults__[-1])
-    if device is None:
-        return None
+    device_class = _device_class(cls)
+    device = device_class.device if device_class else _device_of_copies(cls)
+    classes = device_class.other_names if device_class else ()
+    method = getattr(cls, name, None)
+    if instantiated := _layer_named("instantiated_test", method):
+        return Generated((instantiated.__name__, *classes), device, _parameters(instantiated))
+    if device_class is None:
+        return Generated((), device, {}) if device else None
+
     made_by = getattr(method, "__globals__", {}).get("__name__")
     if classes and name in vars(cls) and made_by == "torch.testing._internal.common_device_type":
         raise SkipperError(
@@ -51,89 +56,79 @@ def generated(cls: type, name: str) -> Generated | None:
     return Generated((name, *classes), device, {})
 
 
+def _parameters(instantiated: Any) -> dict[str, Any]:
+    params: dict[str, Any] = instantiated.__defaults__[-1]
+    # `@dtypes` passes a tuple of several under this name.
+    return params | {"dtype": params["dtypes"]} if "dtypes" in params else params
+
+
+def _layers(function: Any) -> Iterator[Any]:
+    """A function, and those that it wraps."""
+    for _ in range(_MOST_DECORATORS):
+        if hasattr(function, "__code__"):
+            yield function
+        function = getattr(function, "__wrapped__", None)
+        if function is None:
+            return
+
+
+def _layer_named(name: str, function: Any) -> Any:
+    """torch gives its wrappers the names of what they wrap, but their code keeps its own."""
+    for layer in _layers(function):
+        if layer.__code__.co_name == name and layer.__defaults__:
+            return layer
+    return None
+
+
 @cache
-def _device_and_classes(cls: type) -> tuple[str | None, tuple[str, ...]]:
+def _device_class(cls: type) -> _DeviceClass | None:
     bases = {base.__name__ for base in cls.__mro__}
-    if "DeviceTypeTestBase" not in bases:
-        return None, ()
-    device = str(getattr(cls, "device_type", ""))
-    if not device or device == "generic_device_type":
-        return None, ()
+    device = getattr(cls, "device_type", None)
+    if "DeviceTypeTestBase" not in bases or not isinstance(device, str) or device in ("", "generic_device_type"):
+        return None
     suffixes = [device.upper()]
     if "PrivateUse1TestBase" in bases or device == "privateuse1":
         # torch names the class for the device only after some setUpClass has run, so one file can have both forms.
         device = sys.modules["torch"]._C._get_privateuse1_backend_name()
         suffixes = ["PRIVATEUSE1", device.upper()]
-    template = cls.__bases__[-1].__name__
-    names = [template + suffix for suffix in suffixes]
-    if cls.__name__ not in names:
-        return device, ()
-    return device, (template, *(name for name in names if name != cls.__name__))
+    last_base = cls.__bases__[-1].__name__
+    for template in (last_base, last_base.removesuffix("_base")):
+        names = [template + suffix for suffix in suffixes]
+        if cls.__name__ in names:
+            names.remove(cls.__name__)
+            return _DeviceClass(device, (template, *names))
+    return _DeviceClass(device)
 
 
-def expects_failure(cls: type, name: str, device: str | None, dtype: Any) -> bool:
+@cache
+def _device_of_copies(cls: type) -> str | None:
+    """The device of a class that Inductor's `copy_tests` has filled. Any other class's `device` may mean anything."""
+    device = getattr(cls, "device", None)
+    if not isinstance(device, str):
+        return None
+    for base in cls.__mro__:
+        for name, method in vars(base).items():
+            if name.startswith("test_") and _layer_named("new_test", method):
+                return device
+    return None
+
+
+def swallows_failure(function: Any, device: FactValue | None, dtype: Any) -> bool:
     """Whether `@expectedFailureCPU` or one of its kin turns this test's outcome around."""
-    for layer in _layers(getattr(cls, name, None)):
-        if layer.__code__.co_name == "efail_fn" and "self" in layer.__code__.co_freevars:
-            decorator = layer.__closure__[layer.__code__.co_freevars.index("self")].cell_contents
-            if decorator.device_type in (None, device) and getattr(decorator, "dtype", None) in (None, dtype):
+    for layer in _layers(function):
+        code = layer.__code__
+        if code.co_name == "efail_fn" and "self" in code.co_freevars:
+            decorator = layer.__closure__[code.co_freevars.index("self")].cell_contents
+            on_this_device = decorator.device_type in (None, *each_value(device))
+            if on_this_device and getattr(decorator, "dtype", None) in (None, dtype):
                 return True
     return False
 
 
-def original(error: BaseException) -> BaseException:
-    """The exception that the test raised, from under those that `@ops` and ExecuTorch's runner raise in its place."""
-    while error.__cause__ and (
-        hasattr(error, "_tracked_input") or (type(error) is RuntimeError and error.args == ("Test failure.",))
-    ):
-        error = error.__cause__
-    return error
-
-
-def without_repro(message: str) -> str:
-    return message.partition(_REPRO)[0]
-
-
-def child_errors(message: str) -> tuple[list[str], str] | None:
-    """The exceptions' names and messages in the text by which MultiProcessTestCase reports its children's errors."""
-    before, *children = re.split(r"(?m)^Process \d+ exited with error code \d+ and exception:\n", message)
-    if before or not children:
-        return None
-    names, messages = [], []
-    for child in children:
-        last_traceback = without_repro(child.rpartition("Traceback (most recent call last):\n")[2])
-        if found := re.search(r"(?ms)^([A-Za-z_][\w.]*)(?::.*|$)", last_traceback):
-            name = found[1].rpartition(".")[2]
-            names += [base.__name__ for base in getattr(getattr(builtins, name, None), "__mro__", ())[:-1]] or [name]
-            messages.append(found[0].strip())
-    return names, "\n".join(dict.fromkeys(messages))
-
-
-def is_child_timeout(message: str) -> bool:
-    return re.match(r"Process \d+ terminated or timed out after", message) is not None
-
-
-class RankCrashed(Exception):
-    """A process of a MultiProcessTestCase died."""
-
-
-def watch_ranks(case: Any) -> None:
-    """Have a MultiProcessTestCase check how every rank ended. By itself it looks only at the first."""
-    check = type(case)._check_return_codes
-
-    def check_every_rank(*args: Any) -> None:
-        function = args[0] if len(args) > 1 else None
-        # These two hold the tests that kill a rank on purpose.
-        exempt = [*getattr(case, "skip_return_code_checks", ()), *getattr(case, "special_return_code_checks", ())]
-        codes = [process.exitcode for process in case.processes]
-        # When one rank raises, torch terminates the rest; when time runs out, it terminates them all.
-        terminated = -15 if case.TEST_ERROR_EXIT_CODE in codes or None in codes else None
-        distributed = sys.modules["torch.testing._internal.common_distributed"]
-        ordinary = {0, None, terminated, case.TEST_ERROR_EXIT_CODE}
-        ordinary |= {skip.exit_code for skip in distributed.TEST_SKIPS.values()}
-        for rank, code in enumerate(codes):
-            if code not in ordinary and function not in exempt:
-                raise RankCrashed(f"rank {rank} died with exit code {code}")
-        check(case, *args)
-
-    case._check_return_codes = check_every_rank
+def is_unexpected_success(error: BaseException) -> bool:
+    """Whether torch raised this because a test that it expects to fail has passed."""
+    error = original(error)
+    if type(error) not in (AssertionError, RuntimeError) or not error.args:
+        return False
+    message = error.args[0]
+    return isinstance(message, str) and message.startswith(_UNEXPECTED_SUCCESS)

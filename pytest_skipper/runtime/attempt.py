@@ -1,140 +1,187 @@
 """One attempt at one test: what its phases and subtests did, gathered into a single result."""
 
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any, Literal, NamedTuple
 
-import pytest
-
-from pytest_skipper.compat import torch_tests
-from pytest_skipper.probes import BackendUsage
-from pytest_skipper.runtime.failures import Examined, examine
-from pytest_skipper.session.suite import Case
+from pytest_skipper import probes
+from pytest_skipper.compat import hypothesis_tests, torch_distributed, torch_tests
+from pytest_skipper.runtime.case import Case
+from pytest_skipper.runtime.failures import Examined, examine, examine_report
 from skip_registry.errors import SkipperError
 from skip_registry.model.failure import Failure
-from skip_registry.model.pattern import search
 from skip_registry.model.result import Outcome, Result
+from skip_registry.model.signature import Signature
 from skip_registry.verdict import is_expected, judge
 
-MAX_MESSAGE = 2000
 MAX_FAILURES = 50
+
+#: How a test ended, if it has no failure.
+Ending = Literal[
+    "passed",
+    "skipped",
+    "excused",  # It failed, and its source expects that.
+    "unexpected_success",  # It passed, and its source expects a failure.
+]
+_UNEXPECTED_SUCCESS = Failure("call", (), "Unexpected success")
+
+
+class _Body(NamedTuple):
+    """What is special about the way that a test's body runs."""
+
+    #: How many examples Hypothesis may try.
+    examples: int | None = None
+    #: One of torch's `expectedFailure` decorators swallows its failure, so a pass means that it failed.
+    is_inverted: bool = False
+    #: The processes of a distributed test.
+    ranks: torch_distributed.Ranks | None = None
+
+
+_PLAIN_BODY = _Body()
 
 
 class Attempt:
-    #: pytest_runtest_call is under way, so any report that is made belongs to a subtest.
-    calling = False
-    #: One of torch's expectedFailure decorators turns the outcome around.
-    inverted = False
-    #: An expected failure has been shown for it.
-    shown = False
-    completed = skipped = excused = False
-    subtests = skipped_subtests = 0
-    fatal: Outcome | None = None
-    poisoned: str | None = None
-    usage: BackendUsage | None = None
-    examples: int | None = None
-    #: A passing call's report, kept back until the teardown shows whether the test is fixed.
-    held: pytest.TestReport | None = None
-    release: Callable[[], None] | None = None
-    _last: tuple[BaseException, Examined] | None = None
+    """A runner tells it what happens, through the methods, and then asks for the result.
+
+    - Hold `watch` around the test's body.
+    - Call `add_error` for each exception, in any phase or subtest. To know first whether the registry expects it, call
+      `examine`, `expects` and `add_failures` instead.
+    - Call `add_subtest` for each subtest, and `end` when the test passes or skips itself.
+
+    The result is judged once, and again only if something more has happened since.
+    """
 
     def __init__(self, case: Case) -> None:
         self.case = case
-        self.failures: list[Failure] = []
-        self.trouble: str | None = None
+        #: What the backend ran. Probes fill it in.
+        self.usage = probes.BackendUsage()
+        #: Why no later test could use the device, if this one left it so.
+        self.device_problem: str | None = None
+        self._failures: list[Failure] = []
+        self._fatal: Outcome | None = None
+        self._ending: Ending = "skipped"
+        self._subtests_skipped: set[bool] = set()
+        self._body = _PLAIN_BODY
+        self._result: Result | None = None
+
+    @contextmanager
+    def watch(
+        self, instance: object = None, function: object = None, fixtures: Mapping[str, Any] | None = None
+    ) -> Iterator[None]:
+        """Observe the test's body. `instance` is that of its class, and `function` is the test itself."""
+        case = self.case
+        is_listed = bool(case.decision.applied)
+        names_every_op = is_listed or case.registry.policy.fallback == "fail"
+        ranks = torch_distributed.watch_ranks(instance, restart=is_listed)
+        if is_listed:
+            is_inverted = torch_tests.swallows_failure(function, case.fact("device"), case.params.get("dtype"))
+            self._body = _Body(hypothesis_tests.examples(function), is_inverted, ranks)
+        elif ranks:
+            self._body = _Body(ranks=ranks)
+        try:
+            with probes.watch(self.usage, listed=names_every_op, device=case.facts.get("device"), fixtures=fixtures):
+                yield
+        finally:
+            self._result = None
+            if ranks:
+                ranks.finish()
+
+    def add_error(self, error: BaseException, phase: str) -> None:
+        """Take in an exception. Some of torch's decorators raise one to say that the test passed."""
+        if torch_tests.is_unexpected_success(error):
+            self.end("unexpected_success")
+        else:
+            self.add_failures(self.examine(error, phase))
 
     def examine(self, error: BaseException, phase: str) -> Examined:
-        if self._last is None or self._last[0] is not error:
-            examined = examine(error, phase)
-            if self.check_device():
-                examined = examined._replace(fatal="crashed")
-            self._last = error, examined
-        return self._last[1]
+        """The failures in an exception. They count as a crash if they left the device unusable."""
+        examined = examine(error, phase, self.case.registry.root, self._signatures())
+        ranks = self._body.ranks
+        if self.check_device():
+            return examined._replace(fatal="crashed")
+        if ranks and ranks.fatal:
+            return examined._replace(fatal=ranks.fatal)
+        return examined
+
+    def examine_text(self, text: str, phase: str) -> Examined:
+        """The failure that was reported without an exception."""
+        return examine_report(text, phase, self.case.registry.root, self._signatures())
+
+    def _signatures(self) -> list[Signature]:
+        return [listing.entry.signature for listing in self.case.decision.applied]
 
     def check_device(self) -> str | None:
-        """Why the device is unusable, if it is. An error that is raised only once hasn't poisoned it."""
-        config = self.case.suite.config
-        for _ in range(2):
-            try:
-                config.hook.pytest_skipper_check_device(config=config)
-                return None
-            except Exception as error:
-                problem = f"the device is no longer usable: {type(error).__name__}: {error}"
-        self.poisoned = problem
-        return problem
+        """Why the device is unusable, if it is."""
+        self.device_problem = self.device_problem or self.case.registry.extensions.device_problem()
+        return self.device_problem
 
     def expects(self, examined: Examined) -> bool:
+        """Whether the registry excuses these failures. Any failure bears out a skip that is being rechecked."""
         decision = self.case.decision
         if examined.fatal:
             return False
+        if decision.action == "skip":
+            return True
         try:
-            return decision.action == "skip" or all(is_expected(decision, failure) for failure in examined.failures)
-        except SkipperError as error:
-            self.trouble = str(error)
+            return all(is_expected(decision, failure) for failure in examined.failures)
+        except SkipperError:  # A regular expression is too slow. The result will say so.
             return False
 
-    def observe(self, call: pytest.CallInfo[None], report: pytest.TestReport, phase: str) -> Examined | None:
-        """Take in one report, and return its failures if it has any."""
-        error = call.excinfo.value if call.excinfo else None
-        self.subtests += self.calling
-        if report.outcome == "passed":
-            self.completed |= call.when == "call" and not self.calling
-        elif hasattr(report, "wasxfail") or isinstance(error, pytest.xfail.Exception):
-            self.excused = True
-        elif report.outcome == "skipped":
-            self.skipped_subtests += self.calling
-            self.skipped |= not self.calling
-        elif self.inverted and torch_tests.UNEXPECTED_SUCCESS in str(error):
-            self.completed, self.inverted = True, False
-        else:
-            # With no exception, or with unittest's stand-in for one, the source expected a failure and got a pass.
-            if error is None or (isinstance(error, pytest.fail.Exception) and str(error) == "Unexpected success"):
-                examined = Examined([Failure(phase, (), str(report.longrepr))])
-            else:
-                examined = self.examine(error, phase)
-            self.failures += examined.failures
-            self.fatal = self.fatal or examined.fatal
-            return examined
-        return None
+    def add_failures(self, examined: Examined) -> None:
+        self._failures += examined.failures
+        self._fatal = self._fatal or examined.fatal
+        self._result = None
 
-    @property
-    def outcome(self) -> Outcome:
-        if self.fatal or self.failures:
-            return self.fatal or "failed"
-        if self.excused or (self.inverted and self.completed):
-            return "excused"
-        if self.skipped or not self.completed or 0 < self.subtests == self.skipped_subtests:
-            return "skipped"
-        return "passed"
+    def add_subtest(self, *, skipped: bool) -> None:
+        """A test whose subtests all skipped themselves has shown nothing."""
+        self._subtests_skipped.add(skipped)
+        self._result = None
 
-    def result(self, outcome: Outcome | None = None) -> Result:
+    def end(self, ending: Ending) -> None:
+        if ending == "passed" and self._body.is_inverted:
+            ending = "excused"
+        self._ending = ending
+        self._result = None
+
+    def result(self, duration: float | None = None) -> Result:
+        """The attempt so far, with its verdict. `duration` is in seconds."""
+        if self._result is None:
+            self._result = self._judged()
+        if duration is not None:
+            self._result.duration = round(duration, 6)
+        return self._result
+
+    def _judged(self) -> Result:
         case = self.case
-        result = Result(case.id, outcome or self.outcome, "passed", case.facts, tuple(case.test.origin))
-        if case.decision.applied:
-            result.entries = tuple([it.location for it in case.decision.deciding])
+        result = case.unjudged_result(self._outcome())
+        result.examples = self._body.examples
         if self.usage:
             result.usage, result.fallbacks = self.usage.summary()
-        result.examples, result.failures = self.examples, tuple(self.failures)
+        if self._failures:
+            result.failures = tuple(self._failures)
+        elif result.outcome == "failed":
+            result.failures = (_UNEXPECTED_SUCCESS,)
+            result.unexpected_success = True
         try:
-            result.verdict = judge(case.decision, result, case.suite.manifest.policy)
-        except SkipperError:  # A regular expression timed out, and the report has said so.
-            result.verdict = "changed_failure"
-        if self.failures:
-            result.failures = self._recordable()
+            result.verdict = judge(case.decision, result, case.registry.policy)
+            if len(self._failures) > 1:
+                result.failures = self._worth_keeping()
+        except SkipperError as error:  # A regular expression is too slow, so nothing shows that the failure fits.
+            result.verdict = "changed_failure" if case.decision.disables else "failed"
+            result.failures = (Failure(self._failures[0].phase, (), str(error)),)
         return result
 
-    def _recordable(self) -> tuple[Failure, ...]:
-        """The distinct failures, unexpected ones first, cut to a size that is fit to keep."""
-        distinct = {(failure.phase, *failure.types, failure.message): failure for failure in self.failures}
-        failures = list(distinct.values())
-        if self.trouble:
-            return tuple(failure._replace(types=(), message=self.trouble) for failure in failures[:1])
-        failures.sort(key=lambda failure: is_expected(self.case.decision, failure))
-        return tuple(map(self._cut, failures[:MAX_FAILURES]))
+    def _outcome(self) -> Outcome:
+        if self._failures:
+            return self._fatal or "failed"
+        if self._ending == "unexpected_success":
+            return "failed"
+        if self._ending == "passed" and self._subtests_skipped == {True}:
+            return "skipped"
+        return self._ending
 
-    def _cut(self, failure: Failure) -> Failure:
-        if len(failure.message) <= MAX_MESSAGE:
-            return failure
-        expressions = {
-            listing.entry.signature.match for listing in self.case.decision.applied if listing.entry.signature.match
-        }
-        matched = sorted(expression for expression in expressions if search(expression, failure.message))
-        return failure._replace(message=failure.message[:MAX_MESSAGE], matched=matched)
+    def _worth_keeping(self) -> tuple[Failure, ...]:
+        """The distinct failures. Unexpected ones come first, so that the limit never drops them all."""
+        distinct = dict.fromkeys(self._failures)
+        failures = sorted(distinct, key=lambda failure: is_expected(self.case.decision, failure))
+        return tuple(failures[:MAX_FAILURES])
