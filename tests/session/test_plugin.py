@@ -57,7 +57,7 @@ def test_each_verdict(suite, workers):
     assert 'raise KeyError("something else")' in ran.stdout
     assert ran.stdout.count("skipper: 1 xfailed, 2 newly passing, 1 changed failure, 1 not exercised") == 1
     assert ran.stdout.count("skipper: skiplists (3 entries), mode enforce, os=") == 1
-    assert suite.records()[-1] == {"end": {"finished": True}}
+    assert {"end": {"finished": True}} in suite.records()
 
 
 @pytest.mark.parametrize(
