@@ -8,9 +8,10 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-HERE = Path(__file__).parent
+from witnessing import HERE, MAX_SHOWN, Witnessed, agree, recorded, run_witnessed
+
 EXECUTORCH_MANIFEST = """\
 version: 1
 package: executorch
@@ -25,6 +26,9 @@ class Suite(NamedTuple):
     #: The manifest of a registry that `skipper update --add` is to fill. None is for this checkout's own registry.
     manifest: str | None
 
+    def run(self, scratch: Path, *options: str) -> Witnessed:
+        return run_witnessed(self.cwd, scratch, options, self.arguments)
+
 
 def choose(name: str, arguments: list[str], scratch: Path) -> Suite:
     if name == "openvino":
@@ -37,68 +41,61 @@ def choose(name: str, arguments: list[str], scratch: Path) -> Suite:
         os.environ["ARRAY_API_TESTS_MODULE"] = "array_api_compat.torch"
         repeatable = ["--derandomize", "--disable-deadline", "--max-examples=5", *arguments[1:]]
         return Suite(checkout, ["array_api_tests", *repeatable], f"version: 1\nroot: {json.dumps(str(checkout))}\n")
-    sys.exit("usage: scripts/outside openvino | executorch | array-api CHECKOUT  [PYTEST_ARGS]")
-
-
-def run(suite: Suite, scratch: Path, *options: str) -> Any:
-    command = [sys.executable, "-m", "pytest", "-p", "witness", "-q", "--tb=no", "-rN", "--disable-warnings"]
-    command += ["-o", f"cache_dir={scratch / 'cache'}", *options, *suite.arguments]
-    output = subprocess.run(command, cwd=suite.cwd, stdout=subprocess.PIPE, text=True).stdout
-    print(f"  pytest {' '.join(options)[:22].strip()}: {output.splitlines()[-1]}", flush=True)
-    return json.loads((scratch / "witness.json").read_bytes())
-
-
-def agree(what: str, first: dict[str, Any], second: dict[str, Any]) -> bool:
-    differing = sorted(test for test in first.keys() | second.keys() if first.get(test) != second.get(test))
-    print(f"{what}: {len(first) - len(differing):,} of {len(first):,} agree")
-    for test in differing[:10]:
-        print(f"  {test}: {first.get(test)} against {second.get(test)}")
-    return bool(first) and not differing
-
-
-def recorded(results: Path) -> list[Any]:
-    records = (json.loads(line) for file in results.iterdir() for line in file.read_bytes().splitlines())
-    return [record for record in records if "test" in record]
+    sys.exit("usage: scripts/outside openvino | executorch | array-api CHECKOUT | torch FOLDER FILE...")
 
 
 def flows_agree(results: Path) -> bool:
-    flows = {it["test"]: it.get("facts", {}).get("flow") for it in recorded(results)}
-    return agree("the flow fact and the id", flows, {test: re.split(r"[-\[\]]", test)[1] for test in flows})
+    flows = {result["test"]: result.get("facts", {}).get("flow") for result in recorded(results)}
+    # An id ends in `[xnnpack]`, or in `[xnnpack-float32]`.
+    in_ids = {test: re.split(r"[-\[\]]", test)[1] for test in flows}
+    return agree("the flow fact and the id", flows, in_ids)
 
 
 def backend_use_agrees(results: Path, worked: list[str]) -> bool:
-    passes = {it["test"].rpartition("/")[2]: it.get("usage") for it in recorded(results) if it["outcome"] == "passed"}
-    print(f"passes by what the backend ran: {dict(Counter(usage or 'unobserved' for usage in passes.values()))}")
-    witnessed = {test.rpartition("/")[2] for test in worked}
-    probed = {test: usage in ("all", "part") for test, usage in passes.items()}
-    return agree("the probe and the witness", probed, {test: test in witnessed for test in passes})
+    passes = [result for result in recorded(results) if result["outcome"] == "passed"]
+    usages = {without_folders(result["test"]): result.get("usage", "unobserved") for result in passes}
+    print(f"passes by what the backend ran: {dict(Counter(usages.values()))}")
+    witnessed = set(map(without_folders, worked))
+    by_probe = {test: usage in ("all", "part") for test, usage in usages.items()}
+    by_witness = {test: test in witnessed for test in usages}
+    return agree("the probe and the witness", by_probe, by_witness)
+
+
+def without_folders(test: str) -> str:
+    """pytest's ids start at its rootdir, and Skipper's at the registry's root."""
+    return test.rpartition("/")[2]
 
 
 def prove(name: str, arguments: list[str], scratch: Path) -> bool:
     suite = choose(name, arguments, scratch)
-    os.environ.update(PYTHONPATH=str(HERE), WITNESS_BACKEND=name, WITNESS_FILE=str(scratch / "witness.json"))
+    results = scratch / "results"
+    os.environ["WITNESS_BACKEND"] = name
     os.environ["HYPOTHESIS_STORAGE_DIRECTORY"] = str(scratch / "hypothesis")
     if suite.manifest:
         (scratch / "skiplists").mkdir()
         (scratch / "skiplists/skipper.yaml").write_text(suite.manifest, "utf-8")
         os.environ["SKIPPER_REGISTRY"] = str(scratch / "skiplists")
-    without = run(suite, scratch, "-p", "no:skipper")
-    checks = [agree("off and no plugin", run(suite, scratch, "--skipper-mode=off")["outcomes"], without["outcomes"])]
-    applied = run(suite, scratch, "--skipper-mode=enforce", f"--skipper-results={scratch / 'results'}")
+
+    without = suite.run(scratch, "-pno:skipper")
+    switched_off = suite.run(scratch, "--skipper-mode=off")
+    checks = [agree("off and no plugin", switched_off.outcomes, without.outcomes)]
+
+    applied = suite.run(scratch, "--skipper-mode=enforce", f"--skipper-results={results}")
     if name != "array-api":
-        checks.append(backend_use_agrees(scratch / "results", without["worked"]))
+        checks.append(backend_use_agrees(results, without.worked))
     if name == "executorch":
-        checks.append(flows_agree(scratch / "results"))
+        checks.append(flows_agree(results))
     if suite.manifest:
-        checks.append(agree("an empty registry and no plugin", applied["outcomes"], without["outcomes"]))
-        if any("failed" in outcomes for outcomes in applied["outcomes"].values()):
-            subprocess.run(["skipper", "update", "--add", scratch / "results"], stdout=subprocess.DEVNULL, check=True)
-            applied = run(suite, scratch, "--skipper-mode=enforce")
-    red = [test for test, outcomes in applied["outcomes"].items() if "failed" in outcomes]
-    print(f"red under the registry: {len(red)}", *red[:10], sep="\n  ")
-    return all(checks) and not red
+        checks.append(agree("an empty registry and no plugin", applied.outcomes, without.outcomes))
+    if suite.manifest and applied.failed:
+        subprocess.run(["skipper", "update", "--add", results], stdout=subprocess.DEVNULL, check=True)
+        applied = suite.run(scratch, "--skipper-mode=enforce")
+
+    print(f"red under the registry: {len(applied.failed)}", *applied.failed[:MAX_SHOWN], sep="\n  ")
+    return all(checks) and not applied.failed
 
 
 if __name__ == "__main__":
+    suite_name, *pytest_arguments = sys.argv[1:] or [""]
     with tempfile.TemporaryDirectory() as folder:
-        sys.exit(not prove("".join(sys.argv[1:2]), sys.argv[2:], Path(folder)))
+        sys.exit(not prove(suite_name, pytest_arguments, Path(folder)))

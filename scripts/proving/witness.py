@@ -15,9 +15,10 @@ running = [""]
 
 
 def pytest_collection_finish() -> None:
-    if os.environ["WITNESS_BACKEND"] == "openvino":
+    backend = os.environ.get("WITNESS_BACKEND")
+    if backend == "openvino":
         _watch_inference()
-    elif os.environ["WITNESS_BACKEND"] == "executorch":
+    elif backend == "executorch":
         _watch_programs()
 
 
@@ -54,9 +55,12 @@ def pytest_runtest_logstart(nodeid: str) -> None:
 
 
 def pytest_runtest_logreport(report: pytest.TestReport) -> None:
-    outcomes[report.nodeid].append(report.outcome + "-xfail" * hasattr(report, "wasxfail"))
+    suffix = "-xfail" if hasattr(report, "wasxfail") else ""
+    outcomes[report.nodeid].append(report.outcome + suffix)
 
 
-def pytest_sessionfinish() -> None:
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    if hasattr(session.config, "workerinput"):
+        return  # The controller has every worker's reports.
     with open(os.environ["WITNESS_FILE"], "w", encoding="utf-8") as file:
         json.dump({"outcomes": outcomes, "worked": sorted(worked)}, file)
