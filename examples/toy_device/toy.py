@@ -42,10 +42,10 @@ def kernel(op):
     return register_kernel
 
 
-def build():
+def build(source=SOURCE):
     """The compiled runtime. It is kept in the user's cache, under a name that changes with its source and torch."""
     home = Path(torch.__file__).parent
-    digest = hashlib.sha256(SOURCE.read_bytes() + torch.__version__.encode()).hexdigest()
+    digest = hashlib.sha256(source.read_bytes() + torch.__version__.encode()).hexdigest()
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     library = cache / "toy-device" / f"toy-{digest[:16]}.so"
     if library.exists():
@@ -54,7 +54,7 @@ def build():
     library.parent.mkdir(parents=True, exist_ok=True)
     # Several test workers may build at once, and none may load a file that another is still writing.
     unfinished = library.with_suffix(f".{os.getpid()}.tmp")
-    command = [os.environ.get("CXX", "c++"), SOURCE, "-o", unfinished, "-std=c++20", "-shared", "-fPIC"]
+    command = [os.environ.get("CXX", "c++"), source, "-o", unfinished, "-std=c++20", "-shared", "-fPIC"]
     command += [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
     command += ["-isystem", home / "include", "-L", home / "lib", "-lc10", "-ltorch_cpu"]
     subprocess.run(command, check=True)

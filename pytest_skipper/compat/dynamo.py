@@ -20,7 +20,7 @@ _STANCE = "_callback_from_stance"
 
 
 class Graph(NamedTuple):
-    """What is known of a compiled graph. Of one that was loaded from a saved package, nothing is."""
+    """What is known of a compiled graph."""
 
     backend: str = ""
     #: Why Dynamo ended the graph before the function's end, if it did.
@@ -102,10 +102,17 @@ def is_inside_torch_test_case() -> bool:
 
 def _graph_called_by(frame: FrameType | None) -> Graph | None:
     """The graph of a function that Dynamo rewrote. Such a function has one at most, and runs it first."""
-    for name in frame.f_code.co_names if frame else ():
+    names = frame.f_code.co_names if frame else ()
+    for name in names:
         if name.startswith(_GRAPH_PREFIX):
-            return _graphs.get(name, Graph())
+            return _graphs.get(name) or _describe_loaded(names)
     return None
+
+
+def _describe_loaded(names: tuple[str, ...]) -> Graph:
+    """A graph from a saved package wasn't compiled here. After a break, its function calls one that resumes it."""
+    resumes = any(name.startswith("__resume_at") for name in names)
+    return Graph(break_reason="in code that was compiled earlier" if resumes else None)
 
 
 def _describe(output_graph: Any) -> Graph:

@@ -1,4 +1,4 @@
-"""Stands in for Ascend's package, which needs an NPU, so that Ascend's copies of torch's tests run on the toy device."""
+"""Stands in for Ascend's package, so that its copies of torch's tests run on the toy device."""
 
 import importlib
 
