@@ -14,7 +14,7 @@ from pathlib import Path
 from witnessing import HERE, agree, recorded, run_witnessed
 
 #: Each file runs in a worker, so that a test which crashes the toy device costs only itself.
-OPTIONS = ["-n1", "--max-worker-restart=1000", "--timeout=300", "--continue-on-collection-errors"]
+OPTIONS = ["-n1", "--max-worker-restart=1000", "--timeout=300"]
 
 Outcomes = dict[str, list[str]]
 
@@ -24,6 +24,8 @@ def outcomes_without_skipper(folder: Path, file: str, scratch: Path) -> Outcomes
     kept = scratch / "without" / f"{file}.json"
     if not kept.exists():
         outcomes = run_witnessed(folder, scratch, ["-pno:skipper"], [*OPTIONS, file]).outcomes
+        if not outcomes:
+            sys.exit(f"{file} gave no tests. It may be written for another version of torch.")
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_text(json.dumps(outcomes), "utf-8")
     return dict(json.loads(kept.read_bytes()))

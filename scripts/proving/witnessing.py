@@ -30,7 +30,9 @@ def run_witnessed(cwd: Path, scratch: Path, options: Sequence[str], arguments: S
     notes.unlink(missing_ok=True)
     path = os.pathsep.join(filter(None, [str(HERE), os.environ.get("PYTHONPATH")]))
     environment = os.environ | {"PYTHONPATH": path, "WITNESS_FILE": str(notes)}
-    command = [sys.executable, "-m", "pytest", "-p", "witness", "-q", "--tb=no", "-rN", "--disable-warnings"]
+    # `python -m pytest` would let a test folder such as functorch/ hide the package of that name.
+    pytest = str(Path(sys.executable).with_name("pytest"))
+    command = [pytest, "-p", "witness", "-q", "--tb=no", "-rN", "--disable-warnings"]
     command += ["-o", f"cache_dir={scratch / 'cache'}", *options, *arguments]
     output = subprocess.run(command, cwd=cwd, env=environment, stdout=subprocess.PIPE, errors="replace").stdout
     if not notes.exists():
