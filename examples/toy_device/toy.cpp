@@ -34,11 +34,21 @@ struct Allocator final : c10::Allocator {
 } allocator;
 
 // Work is done as soon as it is asked for, so there are no streams to switch or to wait for.
-struct Guard final : c10::impl::NoOpDeviceGuardImpl<kToy> {
+struct Guard final : c10::impl::DeviceGuardImplInterface {
+  c10::DeviceType type() const override { return kToy; }
+  c10::DeviceIndex deviceCount() const noexcept override { return 1; }
   c10::Device getDevice() const override { return {kToy, 0}; }
+  void setDevice(c10::Device) const override {}
+  void uncheckedSetDevice(c10::Device) const noexcept override {}
   c10::Device exchangeDevice(c10::Device) const override { return getDevice(); }
   c10::Stream getStream(c10::Device) const noexcept override { return c10::Stream(c10::Stream::DEFAULT, getDevice()); }
   c10::Stream exchangeStream(c10::Stream) const noexcept override { return getStream(getDevice()); }
+  bool queryStream(const c10::Stream&) const override { return true; }
+  void synchronizeStream(const c10::Stream&) const override {}
+  void synchronizeDevice(c10::DeviceIndex) const override {}
+  void record(void**, const c10::Stream&, c10::DeviceIndex, c10::EventFlag) const override {}
+  void block(void*, const c10::Stream&) const override {}
+  bool queryEvent(void*) const override { return true; }
 };
 
 struct Hooks final : at::PrivateUse1HooksInterface {

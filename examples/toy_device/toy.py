@@ -6,6 +6,7 @@
 import hashlib
 import os
 import subprocess
+import sys
 import types
 from pathlib import Path
 
@@ -56,7 +57,8 @@ def build(source=SOURCE):
     unfinished = library.with_suffix(f".{os.getpid()}.tmp")
     command = [os.environ.get("CXX", "c++"), source, "-o", unfinished, "-std=c++20", "-shared", "-fPIC"]
     command += [f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"]
-    command += ["-isystem", home / "include", "-L", home / "lib", "-lc10", "-ltorch_cpu"]
+    command += ["-isystem", home / "include", "-isystem", Path(sys.prefix) / "include"]  # conda's are in the second.
+    command += ["-L", home / "lib", "-lc10", "-ltorch_cpu"]
     subprocess.run(command, check=True)
     return unfinished.replace(library)
 

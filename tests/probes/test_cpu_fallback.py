@@ -34,6 +34,7 @@ def test_in_a_thread():
 library = torch.library.Library("acme", "DEF")
 library.define("twice(Tensor x) -> Tensor")
 library.impl("twice", lambda x: x * 2, "CPU")
+library.impl("twice", torch.library.fallthrough_kernel, "Autograd")
 def test_custom_op(): torch.ops.acme.twice(ones())
 
 def many():
