@@ -76,9 +76,6 @@ def check_devices() -> None:
         _check_sum(torch, device)
 
 
-synchronize = check_devices
-
-
 def _check_sum(torch: Any, device: str) -> None:
     """Have the device add two numbers. A poisoned NPU can synchronise without an error while its ops do nothing."""
     operand = next(_operands)

@@ -6,7 +6,7 @@ A runner calls `install` before it imports any test, and holds `watch` around ea
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from typing import Any
@@ -53,8 +53,3 @@ def _install_openvino(backend: Any) -> None:
     from pytest_skipper.probes import openvino
 
     openvino.install(backend)
-
-
-def built_in(item: Any, case: Any, usage: BackendUsage) -> Iterator[AbstractContextManager[object]]:
-    listed = bool(case.decision.applied) or case.suite.manifest.policy.fallback == "fail"
-    yield watch(usage, listed=listed, device=case.facts.get("device"), fixtures=getattr(item, "funcargs", None))

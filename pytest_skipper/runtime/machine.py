@@ -6,9 +6,9 @@ import sys
 from collections.abc import Callable, Mapping
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 from pytest_skipper.compat import torch_devices
+from pytest_skipper.runtime.packages import package_version
 from skip_registry.model.fact import FactValue, canonical, each_value, fact_value
 
 #: Takes a fact's name. Returns its value, a list or tuple of several, or None to have it detected.
@@ -26,11 +26,6 @@ class Machine:
         supply_fact: FactSupplier = lambda name: None,
         supply_has: CapabilitySupplier = lambda capability, device: None,
     ) -> None:
-        if hasattr(fixed, "hook"):  # Machine(config, fixed), until the session has moved.
-            config: Any = fixed
-            fixed = supply_fact  # type: ignore[assignment]
-            supply_fact = lambda name: config.hook.pytest_skipper_fact(config=config, name=name)  # noqa: E731
-            supply_has = lambda c, d: config.hook.pytest_skipper_has(config=config, capability=c, device=d)  # noqa: E731
         self._supply_fact = supply_fact
         self._supply_has = supply_has
         self._facts: dict[str, FactValue | None] = dict(fixed)
@@ -88,7 +83,7 @@ class Machine:
             case "env":
                 return os.environ.get(member)
             case "packages":
-                return _package_version(member)
+                return package_version(member)
         return None
 
     def _detect_accelerator(self) -> FactValue | None:
@@ -100,34 +95,6 @@ class Machine:
         # Apple's GPU is part of its processor.
         chips = [_processor() if device in ("cpu", "mps") else torch_devices.chip(device) for device in devices]
         return fact_value(chip for chip in chips if chip)
-
-
-def installed_packages() -> dict[str, str]:
-    """Each distribution's version, from the names of its folders. Reading their metadata takes 100 times as long."""
-    packages: dict[str, str] = {}
-    for folder in sys.path:
-        for name in _names_in(folder):
-            if name.endswith(".dist-info"):
-                package, _, version = name.removesuffix(".dist-info").partition("-")
-                normalised = package.lower().replace("_", "-").replace(".", "-")
-                packages.setdefault(normalised, version)  # The first on the path is the one that is imported.
-    return dict(sorted(packages.items()))
-
-
-def _names_in(folder: str) -> list[str]:
-    try:
-        return os.listdir(folder)
-    except OSError:  # sys.path also holds archives, and folders that don't exist.
-        return []
-
-
-def _package_version(name: str) -> str | None:
-    from importlib import metadata
-
-    try:
-        return metadata.version(name)
-    except metadata.PackageNotFoundError:
-        return None
 
 
 def _processor() -> str:
