@@ -1,106 +1,163 @@
-"""What an xdist worker tells the controller, so that its death is some test's result."""
-
-from __future__ import annotations
+"""One worker's process, as the supervisor sees it."""
 
 import contextlib
-import faulthandler
-import os
-import subprocess
 import time
-from collections.abc import Generator
-from typing import TYPE_CHECKING, Any
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
 
-import pytest
+from pytest_skipper.isolation.exit_words import describe_exit
+from pytest_skipper.isolation.planned_test import PlannedTest
+from pytest_skipper.isolation.supervision import Supervision
+from pytest_skipper.session.messages import Finished, Selected, Started
 
-from pytest_skipper.runtime.attempt import Attempt
-from pytest_skipper.session.judging import CASE, message
+Fate = Literal["crashed", "hung"]
 
-if TYPE_CHECKING:
-    from pytest_skipper.isolation.supervision import Supervision
-    from pytest_skipper.session.activation import Activation
-
-_GRACE = 1.0
-
-
-class Announcing:
-    def __init__(self, activation: Activation) -> None:
-        self.send = activation.send
-
-    @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_setup(self, item: pytest.Item) -> None:
-        if case := item.stash.get(CASE, None):
-            self.send("start", item.nodeid, *message(Attempt(case), "crashed")[:2])
+#: pytest-timeout starts its timer a moment before the supervisor hears of it.
+_TIMER_SLACK = 0.8
+_STATUS_OF_A_TIMER_EXIT = 1
 
 
-class Guarding:
-    """A worker's side of `skipper run`: it ends the process when a test hangs or leaves the device unusable."""
+class Ticket(NamedTuple):
+    """One turn of one test."""
 
-    def __init__(self, activation: Activation, supervision: Supervision, channel: Any) -> None:
-        self.send, self.supervision = activation.send, supervision
-        self.deadline: float | None = None
-        self.stderr = os.dup(2)  # pytest isn't capturing while it configures its plugins.
-        if supervision.own_process:
-            channel.setcallback(lambda stop: os._exit(1))
-            _take_children_along()
-
-    def _start_clock(self, seconds: float) -> None:
-        # The grace lets the controller tell a hang from a crash by its own clock.
-        self.deadline = time.monotonic() + seconds + _GRACE
-        self._arm()
-
-    def _arm(self) -> None:
-        """faulthandler's timer is a C thread, so it fires even while a deadlock holds the GIL."""
-        if self.deadline is not None:
-            seconds = max(self.deadline - time.monotonic(), 0.001)
-            faulthandler.dump_traceback_later(seconds, exit=True, file=self.stderr)
-
-    def _stop_clock(self) -> None:
-        self.deadline = None
-        faulthandler.cancel_dump_traceback_later()
-
-    @pytest.hookimpl(wrapper=True, tryfirst=True)
-    def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
-        if not isinstance(collector, pytest.Module):
-            return (yield)
-        self.send("start", collector.nodeid, None, b"")
-        self._start_clock(self.supervision.import_timeout)
-        try:
-            return (yield)
-        finally:
-            self._stop_clock()
-            self.send("start", "", None, b"")
-
-    @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_protocol(self) -> Generator[None, Any, Any]:
-        self._start_clock(self.supervision.timeout)
-        try:
-            return (yield)
-        finally:
-            self._stop_clock()
-
-    @pytest.hookimpl(trylast=True)
-    def pytest_exception_interact(self) -> None:
-        self._arm()  # pytest cancels the timer at each failure, and the teardown is still to come.
-
-    def die(self, item: pytest.Item, problem: str) -> None:
-        self.send("dying", problem)
-        os._exit(1)
+    test: PlannedTest
+    #: Its index in the scheduler's collection. None for a turn that the scheduler doesn't know of.
+    scheduled_as: int | None = None
+    #: It must run in the same process as the ticket before it.
+    follows: bool = False
+    #: A process died at it, so it now comes first in a fresh one.
+    is_retry: bool = False
 
 
-def _take_children_along() -> None:
-    """Kill this process's children when it dies. One that lived on would hold its pipe open, and hide its death."""
-    if not hasattr(os, "setsid"):
-        return
-    with contextlib.suppress(PermissionError):  # It leads a group already.
-        os.setsid()
-    watched, held = os.pipe()
-    quiet = subprocess.DEVNULL
-    _watchdogs.append(
-        subprocess.Popen(["/bin/sh", "-c", "read _; kill -9 0"], stdin=watched, stdout=quiet, stderr=quiet)
-    )
-    os.close(watched)
-    ends = [held]
-    os.register_at_fork(after_in_child=lambda: os.close(ends.pop()) if ends else None)
+class Attempted(NamedTuple):
+    """A test that a worker ran to its end."""
+
+    test: PlannedTest
+    started: Started
+    finished: Finished
+
+    @property
+    def is_fix(self) -> bool:
+        """A skipped test passed. That counts only if its process goes on to exit cleanly."""
+        return self.test.is_rechecked and self.finished.verdict == "newly_passing"
 
 
-_watchdogs: list[subprocess.Popen[bytes]] = []
+class Worker:
+    """A worker collects, runs the tickets that it is sent until it is closed, finishes its session, and exits.
+
+    The pool changes this state as the worker's messages arrive.
+    """
+
+    def __init__(self, node: Any, supervision: Supervision) -> None:
+        self.node = node
+        self.name: str = node.gateway.id
+        self.supervision = supervision
+        #: When it was started, and when it last got on. A hang is counted from the latter.
+        self.born = self.since = time.monotonic()
+
+        #: The module that it is collecting, or "".
+        self.module = ""
+        #: The keys of its items, once it has collected them all.
+        self.keys: list[str] | None = None
+        #: What it said of those, if it was asked.
+        self.selected: Selected | None = None
+        self.described: list[PlannedTest] = []
+        #: Where each planned test is among its items. Its slot fills this in.
+        self.positions: dict[str, int] | None = None
+
+        #: Sent and not completed. The first is under way.
+        self.tickets: deque[Ticket] = deque()
+        self.first_ticket: Ticket | None = None
+        self.is_closed = False
+        self.is_stopped = False
+        #: The attempt that is under way, its result if that is all but final, and pytest-timeout's limit for it.
+        self.started: Started | None = None
+        self.provisional: Finished | None = None
+        self.timer: float | None = None
+        #: The first ticket has a result, and its completion is yet to be reported.
+        self.has_result = False
+        self.attempted: list[Attempted] = []
+
+        self.has_finished_session = False
+        #: Why it ended itself, if it said.
+        self.last_words: str | None = None
+        #: The limit that it was killed for passing.
+        self.hung_after: float | None = None
+        #: When it was killed or found dead. Its connection should close right after.
+        self.dead_since: float | None = None
+        self.has_ended = False
+        #: None also for an ended worker whose status can't be known.
+        self.status: int | None = None
+
+    def send(self, tickets: Sequence[Ticket]) -> None:
+        assert self.positions is not None
+        self._wake()
+        self.first_ticket = self.first_ticket or tickets[0]
+        self.tickets.extend(tickets)
+        with contextlib.suppress(OSError):  # It has died, and that news is on its way.
+            self.node.send_runtest_some([self.positions[ticket.test.key] for ticket in tickets])
+
+    def close(self) -> None:
+        """No more tickets will come."""
+        self._wake()
+        self.is_closed = True
+        self.node.shutdown()
+
+    def stop(self) -> None:
+        """Have it pass over the tickets that it hasn't begun."""
+        if self.is_stopped:
+            return
+        self.is_stopped = True
+        with contextlib.suppress(OSError):
+            self.node.workerinput["skipper_channel"].send("stop")
+        self.close()
+
+    def _wake(self) -> None:
+        if self._is_waiting:
+            self.since = time.monotonic()
+
+    @property
+    def _is_waiting(self) -> bool:
+        """pytest-xdist starts a test only once it knows the next one, or that there is none."""
+        return self.keys is not None and not self.is_closed and len(self.tickets) < 2
+
+    @property
+    def time_limit(self) -> float | None:
+        """How long it may take over what it is doing."""
+        if self.keys is None:
+            return self.supervision.import_timeout
+        if self.started:
+            return self.supervision.timeout
+        return None if self._is_waiting else self.supervision.exit_timeout
+
+    @property
+    def died(self) -> bool:
+        """Of an ended worker: whether it did anything else than finish its session and exit in good order."""
+        return not self.has_finished_session or self.hung_after is not None or self.status not in (0, None)
+
+    @property
+    def seconds_at_last_step(self) -> float:
+        assert self.dead_since is not None
+        return max(self.dead_since - self.since, 0)
+
+    @property
+    def fate(self) -> Fate:
+        return "hung" if self.hung_after is not None or self._was_ended_by_timer else "crashed"
+
+    @property
+    def _was_ended_by_timer(self) -> bool:
+        """pytest-timeout's `thread` method ends the process."""
+        if self.timer is None or self.last_words or self.status not in (_STATUS_OF_A_TIMER_EXIT, None):
+            return False
+        return self.seconds_at_last_step >= self.timer * _TIMER_SLACK
+
+    @property
+    def cause_of_death(self) -> str:
+        if self.last_words:
+            return self.last_words
+        if self.hung_after is not None:
+            return f"it was still running after {self.hung_after:g} s"
+        if self._was_ended_by_timer:
+            return f"pytest-timeout ended it after {self.timer:g} s"
+        return f"its process {describe_exit(self.status)}"

@@ -56,9 +56,6 @@ class Summary:
             self.usage[tally.usage] += 1
             self.fallbacks.update(tally.fallbacks)
 
-    def add(self, verdict: Verdict, usage: tuple[Usage, list[str]] | None) -> None:
-        self.count(Tally(verdict, *(usage or ())))
-
     def note(self, text: str) -> None:
         """Add a line. Several processes may have the same to say, so it is shown once."""
         if text not in self._notes:

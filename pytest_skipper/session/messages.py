@@ -83,6 +83,9 @@ class Selected(NamedTuple):
     """The tests that a worker is ready to run, in the order of its items. Each row is a `PlannedTest`."""
 
     rows: list[tuple[Any, ...]]
+    tests_in_all_shards: int
+    #: The folder of the registry of each run.
+    registries: dict[str, str]
 
 
 class TimerSet(NamedTuple):

@@ -11,7 +11,7 @@ import pytest
 from pytest_skipper.runtime.run_writer import encode_collection
 from pytest_skipper.session import messages
 from pytest_skipper.session.messages import Message
-from pytest_skipper.session.recording import MAIN_PROCESS, Recorder
+from pytest_skipper.session.recorder import MAIN_PROCESS, Recorder
 from skip_registry.model.result import Result
 from skip_registry.results.schema import Collection, Header, encode
 

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import fallback, review
+from benchmarks import fallback, rechecking, review
 from benchmarks.measuring import Bench, Measured
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
+    "rechecking": rechecking.measure_recheck,
     "fallback": fallback.measure,
     "lint": review.lint,
     "history": review.history,
