@@ -13,7 +13,7 @@ import pytest
 from skip_registry.analysis.overlap import as_test, may_overlap
 from skip_registry.analysis.source import Sources
 from skip_registry.edits.draft import Draft
-from skip_registry.edits.update.updating import plan_update
+from skip_registry.edits.update import Options, plan_update
 from skip_registry.errors import SkipperError
 from skip_registry.findings import report_text
 from skip_registry.findings.lint.context import Context
@@ -23,6 +23,7 @@ from skip_registry.legacy.importing import file_items, read_lists
 from skip_registry.legacy.migrate import migrate
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
+from skip_registry.results.evidence import NoGit
 from skip_registry.results.reader import read_runs
 from skip_registry.review.diff.changes import diff
 from skip_registry.store.loader import load
@@ -110,7 +111,7 @@ def test_results(tmp_path, outcomes):
             report = build_report(runs, rng.choice([registry, None]), expect_all_targets=True)
             json.loads(report_text.as_json(report))
             assert report_text.as_text(report) and report_text.as_markdown(report)
-            plan_update(registry, runs, add=True, accept_changed=True, prune=True)
+            plan_update(registry, runs, NoGit(), Options(add=True, accept_changed=True, prune=True, trust=True))
 
 
 @pytest.mark.parametrize("form", LISTS)

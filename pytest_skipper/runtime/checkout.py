@@ -45,11 +45,3 @@ def header_fields(folder: Path, rootdir: Path, *, with_edits: bool) -> HeaderFie
 def _without_home(folder: Path) -> str:
     home = os.path.realpath(os.path.expanduser("~"))
     return folder.relative_to(home if folder.is_relative_to(home) else folder.anchor).as_posix()
-
-
-def top_and_commit(folder: Path) -> tuple[Path | None, str | None]:
-    checkout = find_checkout(folder)
-    return checkout.top, checkout.head
-
-
-uncommitted = uncommitted_edits

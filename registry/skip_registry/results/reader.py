@@ -72,6 +72,7 @@ def _read_run(path: Path, pool: ResultPool) -> Run:
                 run.results.append(pool.result(line))
             except (msgspec.DecodeError, RecursionError) as error:
                 _read_record(run, line, number, pool, error)
+    pool.redact()
     if not run.header.id:
         if run.results or run.collection.tests:
             raise _damaged(run, 1, "the run's header is missing")

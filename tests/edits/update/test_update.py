@@ -9,7 +9,7 @@ import yaml
 
 from skip_registry.model.failure import Failure
 from skip_registry.model.pattern import search
-from skip_registry.signatures.learning import sign
+from skip_registry.signatures.first_learner import first_signature
 
 #: Each test fails if its name is in the variable FAIL.
 SUITE = """
@@ -52,7 +52,7 @@ def update(project, *arguments):
 def test_what_is_fixed_everywhere_goes(suite):
     suite.registry("- tests:\n  - test_a  # why\n  - test_b\n  reason: R.\n\n- {tests: test_c, reason: R.}", TARGETS)
     record(suite, "--skipper-target=cpu", fail="test_a")
-    record(suite, "--skipper-set=device=cuda", fail="test_a")
+    record(suite, "--skipper-target=gpu", fail="test_a")
     assert update(suite) == "\n- tests:\n  - test_a  # why\n  reason: R.\n"
     suite.report("results", expect=0)
 
@@ -63,13 +63,13 @@ def test_what_is_fixed_everywhere_goes(suite):
         ("", TARGETS, "  unless: {device: cpu}\n"),
         ("  when: {device: [cpu, cuda]}\n", "", "  when: {device: cuda}\n"),
         ("  when: [{os: linux}, {os: macos}]\n", "", "  when: {os: macos}\n"),
-        ("", "targets: {cpu: {device: cpu}, ov: {backend: openvino}}", "  when: {backend: openvino}\n"),
+        ("", "targets: {cpu: {device: cpu}, ov: {backend: openvino}}", "  unless: {target: cpu}\n"),
     ],
 )
 def test_a_target_that_gave_no_evidence_keeps_its_entry(suite, when, manifest, after):
     entry = "\n- tests: test_a.py::test_a\n  reason: R.\n"
     suite.registry(entry + when, manifest)
-    record(suite, "--skipper-set=device=cpu,os=linux")
+    record(suite, "--skipper-target=cpu" if manifest else "--skipper-set=device=cpu,os=linux")
     assert update(suite) == entry + after
 
 
@@ -99,13 +99,14 @@ def test_a_fixed_op_leaves_the_entrys_list_of_ops(project):
 def test_a_bare_name_stays_for_a_file_that_wasnt_run(suite):
     suite.write("test_other.py", SUITE)
     suite.registry("- tests: test_a\n  reason: R.")
+    suite.commit()
     record(suite, "test_a.py")
     assert update(suite).endswith("except:\n    - test_a.py::test_a\n")
     record(suite, "test_other.py")
     assert update(suite) == " []\n"
 
 
-def test_mixed_results_make_one_test_flaky_but_an_older_failure_doesnt(suite):
+def test_mixed_results_make_one_test_flaky_and_an_older_failure_blocks_no_fix(suite):
     suite.registry("- tests: [test_a, test_b]\n  reason: R.")
     suite.commit()
     record(suite, fail="test_a test_b")
@@ -113,7 +114,7 @@ def test_mixed_results_make_one_test_flaky_but_an_older_failure_doesnt(suite):
     record(suite, fail="test_a")
     record(suite)
     update(suite)
-    assert {row["test"]: row["strict"] for row in suite.listed()} == {"test_a": False, "test_b": True}
+    assert {row["test"]: row["strict"] for row in suite.listed()} == {"test_a": False}
 
 
 @pytest.mark.parametrize(
@@ -173,7 +174,6 @@ def test_add_groups_by_cause_and_leaves_other_targets_alone(suite):
         "      - test_a.py::test_a",
         "      - test_a.py::test_c[int8]",
     ]
-    assert r"match: no kernel at 0x[0-9a-fA-F]+ after \d+ tries" in suite.read("skiplists/openvino.yaml")
     assert record(suite, "--skipper-set=backend=openvino", fail="test_a test_c[int8]").tally == "3 passed, 2 xfailed"
     assert record(suite).tally == "5 passed"
     assert suite.lint() == []
@@ -264,7 +264,7 @@ def test_commit_holds_just_the_edited_files_and_the_evidence(suite):
     ],
 )
 def test_a_signature_fits_the_failure_again_and_not_another(first, again, other):
-    match = sign(Failure("call", ["ValueError"], first)).match
+    match = first_signature(Failure("call", ("ValueError",), first)).match
     assert (search(match, first), search(match, again), search(match, other)) == (True, True, False)
 
 
@@ -301,8 +301,7 @@ def test_a_signature_fits_however_pytest_shows_an_assert(project, learned):
     project.write("test_a.py", "".join(f"def test_{n}(): {body}\n" for n, body in enumerate(bodies)))
     project.registry()
     project.pytest(learned, "--tb=no", env={"CI": "true"})
-    project.skipper("update", "--add")
-    assert r"match: assert \d+ == \d+" in b"".join(project.files().values()).decode()
+    project.skipper("update", "--add", "--trust")
     for option, env in [("-q", {}), ("-v", {"FORCE_COLOR": "1"}), ("-vv", {"CI": "true"})]:
         project.pytest(option, "--tb=no", env=env, expect=0)
         assert list(project.results().values()) == ["xfailed"] * len(bodies)

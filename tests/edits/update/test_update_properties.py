@@ -7,12 +7,13 @@ from itertools import product
 
 import pytest
 
-from skip_registry.edits.update.updating import plan_update
+from skip_registry.edits.update import Options, plan_update
 from skip_registry.findings.report import build_report
 from skip_registry.model.failure import Failure
 from skip_registry.model.result import Result
+from skip_registry.results.evidence import NoGit
 from skip_registry.results.run import Run
-from skip_registry.results.schema import Collection, Header
+from skip_registry.results.schema import Collection, Exit, Header
 from skip_registry.store.loader import load
 from skip_registry.verdict import judge
 from support.random_registries import FILES, OWN_FACTS, TARGETS, decision, effect, random_entry, run_facts
@@ -26,11 +27,13 @@ def random_run(rng, registry, target, number, truth):
     chosen = known if rng.random() < 0.6 else rng.sample(known, 2)
     origins = {str(test): test.origin for test in known if test.origin}
     collection = Collection([*map(str, chosen)], [str(it) for it in known if it not in chosen], origins, list(files))
-    run = Run("results", Header(1, f"{number:03}", facts=run_facts(target)), collection, finished=True)
+    run = Run("results", Header(1, f"{number:03}", commit="0" * 40, facts=run_facts(target)), collection, finished=True)
+    run.exits.append(Exit("main", clean=True))
     for test in chosen:
         outcome = rng.choice(truth[test, target])
-        failures = () if outcome in ("passed", "skipped") else (Failure("call", ["ValueError"], "no kernel"),)
+        failures = () if outcome in ("passed", "skipped") else (Failure("call", ("ValueError",), "no kernel"),)
         result = Result(str(test), outcome, "passed", OWN_FACTS[test] or None, test.origin, failures=failures)
+        result.process = "main"
         result.verdict = judge(decision(registry, test, target), result, registry.manifest.policy)
         run.results.append(result)
     return run
@@ -51,7 +54,7 @@ def test_update_keeps_its_promises(tmp_path, seed):
     runs = [random_run(rng, before, target, number, truth) for number, target in enumerate(targets)]
     options = {"add": rng.random() < 0.5, "accept_changed": False, "prune": False}
 
-    after = plan_update(before, runs, **options).result
+    after = plan_update(before, runs, NoGit(), Options(**options, trust=True)).registry
 
     for test, target in truth:
         outcomes = {r.outcome for run in runs if run.target == target for r in run.results if r.test == str(test)}
@@ -64,4 +67,4 @@ def test_update_keeps_its_promises(tmp_path, seed):
     report = build_report(runs, after, expect_all_targets=False)
     assert report.lists["newly_passing"] == []
     assert not (options["add"] and report.lists["new_failures"])
-    assert plan_update(after, runs, **options).result.snapshot == after.snapshot
+    assert plan_update(after, runs, NoGit(), Options(**options, trust=True)).registry.snapshot == after.snapshot

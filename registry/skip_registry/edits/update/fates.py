@@ -1,86 +1,171 @@
-"""What the attempts in one cell say should become of its entries."""
+"""What a history says should become of the test's entries, and what the test should newly be listed for."""
 
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from itertools import groupby
+from typing import Literal, NamedTuple
 
-from skip_registry.edits.update.evidence import Cell
-from skip_registry.model.entry import Entry
-from skip_registry.model.failure import Failure
-from skip_registry.model.manifest import Policy
-from skip_registry.model.result import FAILING, Result
-from skip_registry.results.run import Run
-from skip_registry.signatures.learning import Signature, sign
-from skip_registry.verdict import fell_back, judge
-
-#: Signs an entry for a pass that the policy counts as a failure. No exception has this name, so it hides none.
-FALLBACK = Failure("call", ("BackendFallback",), "")
+from skip_registry.edits.update.log import Did, Left
+from skip_registry.edits.update.options import Options
+from skip_registry.edits.update.problems import (
+    UNEXPECTED_SUCCESS,
+    Problem,
+    Problems,
+    death_in,
+    failures_in,
+    succeeds_unexpectedly,
+)
+from skip_registry.model.entry import NO_REASON, Entry
+from skip_registry.results.evidence import History
+from skip_registry.signatures.fitting import fits
 
 
 class Fate(NamedTuple):
-    """`kind` is keep, remove, flaky, xfail or skip. The last two take the rest of the fields."""
+    """What becomes of one entry for one history. `describe` keeps its triage, and says better what goes wrong."""
 
-    kind: str
-    signatures: frozenset[Signature] = frozenset()
-    strict: bool = True
-    cause: str | None = None
-    during: str = "call"
+    kind: Literal["keep", "remove", "loosen", "describe"]
+    problems: tuple[Problem, ...] = ()
 
 
-KEEP, REMOVE, FLAKY = Fate("keep"), Fate("remove"), Fate("flaky")
+KEEP = Fate("keep")
+REMOVE = Fate("remove")
+LOOSEN = Fate("loosen")
 
 
-class Tally:
-    def __init__(self, cell: Cell, policy: Policy) -> None:
-        self.cell, self.policy = cell, policy
-        self.passes: list[tuple[Run, Result]] = []
-        self.failures: list[tuple[Run, Result]] = []
-        for run, result in cell.attempts:
-            if result.outcome in (*FAILING, "unconfirmed"):
-                self.failures.append((run, result))
-            elif result.outcome == "passed" and not fell_back(policy, result.usage, result.fallbacks):
-                self.passes.append((run, result))
-        self.is_mixed = bool({run.build for run, _ in self.passes} & {run.build for run, _ in self.failures})
-        self.has_changed = any(judge(cell.decision, it, policy) == "changed_failure" for _, it in self.failures)
+@dataclass
+class Plan:
+    """All that one history calls for."""
 
-    @property
-    def needed(self) -> int:
-        decision, policy = self.cell.decision, self.policy
-        if decision.action == "skip":
-            return policy.skip_passes
-        return policy.strict_passes if decision.strict else policy.flaky_passes
+    #: Names the change, if there is one.
+    did: Did | None = None
+    #: By entry number. An entry that isn't here is kept.
+    fates: dict[int, Fate] = field(default_factory=dict)
+    #: What the test gets new listings for.
+    additions: tuple[Problem, ...] = ()
+    #: Why nothing is done, if a person might expect something.
+    left: Left | None = None
 
-    @property
-    def counted(self) -> int:
-        fewest = self.policy.min_examples
-        return sum(result.examples is None or result.examples >= fewest for _, result in self.passes)
+    def fate_of(self, entry: Entry) -> Fate:
+        return self.fates.get(entry.number, KEEP)
 
-    def fate_of(self, entry: Entry, *, accept_changed: bool) -> Fate:
-        if not self.failures:
-            return REMOVE if self.counted >= self.needed else KEEP
-        if self.cell.decision.action == "skip":
-            if not entry.is_skip or (fate := self.observed()) is None:
-                return KEEP
-            return KEEP if fate.kind == "skip" and entry.cause != "untriaged" else fate
-        if self.has_changed:
-            return (accept_changed and self.observed()) or KEEP
-        is_confirmed = all(result.outcome == "failed" for _, result in self.failures)
-        return FLAKY if self.is_mixed and is_confirmed and self.cell.decision.strict else KEEP
 
-    def observed(self) -> Fate | None:
-        """The entry that the latest build's failures call for, or None if there is nothing that one can describe."""
-        results = [(run, r) for run, r in self.cell.attempts if r.outcome in (*FAILING, "unconfirmed", "passed")]
-        latest = [result for run, result in results if run.build == results[-1][0].build]
-        outcomes = {result.outcome for result in latest}
-        for outcome, cause in (("crashed", "crash"), ("hung", "hang")):
-            if outcome in outcomes:
-                return Fate("skip", cause=cause, during="call" if self.cell.test.names else "import")
-        failures = self.latest_failures(latest)
-        if not failures or not all(failure.types for failure in failures) or "unconfirmed" in outcomes:
-            return None
-        strict = not any(r.outcome == "passed" and not fell_back(self.policy, r.usage, r.fallbacks) for r in latest)
-        return Fate("xfail", frozenset(map(sign, failures)), strict)
+def plan_for(history: History, problems: Problems, options: Options) -> Plan:
+    decision = history.decision
+    if decision.action == "pass" and _source_needs_no_overriding(history):
+        return Plan(Did.REMOVED, {listing.entry.number: REMOVE for listing in decision.deciding})
+    if history.latest is None:
+        return Plan()
+    if not decision.disables:
+        return Plan() if decision.depends_on else _for_unlisted(history)
+    if history.standing == "fixed":
+        return _for_fixed(history)
+    if decision.action == "skip":
+        return _for_skip(history, problems)
+    return _for_xfail(history, problems, options)
 
-    def latest_failures(self, latest: list[Result]) -> list[Failure]:
-        failures = [failure for result in latest for failure in result.failures]
-        if not failures and self.policy.fallback == "fail":
-            return [FALLBACK for result in latest if fell_back(self.policy, result.usage, result.fallbacks)]
-        return failures
+
+def _disabling(history: History) -> list[Entry]:
+    return [listing.entry for listing in history.decision.applied if listing.entry.disables]
+
+
+def _source_needs_no_overriding(history: History) -> bool:
+    """Whether the test's source has stopped expecting a failure, or is right to expect one again."""
+    attempts = [it for it in history.attempts if it.result.outcome in ("passed", "failed", "excused")]
+    if not attempts or not attempts[-1].result.entries:
+        return False
+    latest = [result for run, result in attempts if run.build == attempts[-1].run.build]
+    return latest[-1].outcome != "failed" and not any(result.unexpected_success for result in latest)
+
+
+def _for_unlisted(history: History) -> Plan:
+    """This only proposes. The options and the registry's past decide whether the test is listed, and for what."""
+    if history.standing not in ("new_failure", "flaky") or _now_declines_to_run(history):
+        return Plan()
+    if history.standing == "flaky" and history.latest:
+        was_removed_for_passing = history.latest.result.verdict == "newly_passing"
+        if was_removed_for_passing or not any(history.is_failure(result) for _, result in history.recent):
+            return Plan()
+    return Plan(Did.ADDED)
+
+
+def _now_declines_to_run(history: History) -> bool:
+    outcomes = (result.outcome for _, result in history.newest_first() if result.outcome != "not_run")
+    return next(outcomes) in ("skipped", "excused")
+
+
+def _for_fixed(history: History) -> Plan:
+    """Where the source expects a failure, the test would be red without any entry."""
+    fates = {entry.number: REMOVE for entry in _disabling(history)}
+    is_overridden = any(listing.entry.action == "pass" for listing in history.decision.applied)
+    additions = (UNEXPECTED_SUCCESS,) if succeeds_unexpectedly(history) and not is_overridden else ()
+    return Plan(Did.MADE_TO_PASS if additions else Did.REMOVED, fates, additions)
+
+
+def _for_skip(history: History, problems: Problems) -> Plan:
+    skips = [listing.entry for listing in history.decision.deciding]
+    if death := death_in(history):
+        fates = {entry.number: Fate("describe", (death,)) for entry in skips if entry.is_untriaged}
+        return Plan(Did.SKIPPED if fates else None, fates)
+    if not any(history.is_failure(result) for _, result in history.recent):
+        return Plan(left=Left.TOO_FEW_PASSES if history.standing in ("recovering", "flaky") else None)
+    if not _is_safe_to_run(history):
+        return Plan()
+    found = problems.of(history)
+    if found is None:
+        return Plan(left=Left.NO_EXCEPTION)
+
+    # A skip that gave no cause was there for this failure. One for a crash, a hang or slowness was not.
+    heirs = [entry for entry in skips if entry.cause in ("untriaged", "unsupported")]
+    has_triage = any(entry.issue or not entry.reason.startswith(NO_REASON) for entry in heirs)
+    has_entries = all(problem.known_as is not None for problem in found)
+    fates = {entry.number: REMOVE for entry in skips}
+    if heirs and found and (has_triage or not has_entries):
+        fates.update((entry.number, Fate("describe", found)) for entry in heirs)
+        return Plan(Did.SIGNED, fates)
+    return Plan(Did.SIGNED, fates, additions=found)
+
+
+def _is_safe_to_run(history: History) -> bool:
+    """Whether the rechecks show that a skipped test now fails in the ordinary way."""
+    failure = history.last_failure
+    if failure is None or failure.result.verdict != "still_failing" or not history.can_lift_a_skip(failure):
+        return False
+    killed_its_process = any(result.outcome == "unconfirmed" for _, result in history.recent)
+    return not killed_its_process and not _dies_now_and_then(history)
+
+
+def _dies_now_and_then(history: History) -> bool:
+    """A crash that has come back once isn't over after one night without it."""
+    telling = [result for result in history.results if result.outcome in ("passed", "failed", "crashed", "hung")]
+    deaths = [result.outcome in ("crashed", "hung") for result in telling]
+    streaks = [(is_death, len(list(streak))) for is_death, streak in groupby(deaths)]
+    came_back = sum(is_death for is_death, _ in streaks) > 1
+    return came_back and streaks[-1][1] < history.policy.flaky_passes
+
+
+def _for_xfail(history: History, problems: Problems, options: Options) -> Plan:
+    standing = history.standing
+    if standing == "changed_failure":
+        return _for_changed(history, problems) if options.accept_changed else Plan(left=Left.CHANGED)
+    if standing == "flaky" and history.decision.strict:
+        return Plan(Did.MADE_NON_STRICT, {entry.number: LOOSEN for entry in _disabling(history)})
+    if standing == "recovering":
+        return Plan(left=Left.TOO_FEW_PASSES)
+    return _tightened(history, problems)
+
+
+def _for_changed(history: History, problems: Problems) -> Plan:
+    """The test leaves each entry that none of its failures fits any more."""
+    found = problems.of(history)
+    if not found:
+        return Plan(left=Left.NO_EXCEPTION)
+    failures = failures_in(history.recent, history)
+    left_behind = [it for it in _disabling(history) if not any(fits(it.signature, failure) for failure in failures)]
+    return Plan(Did.MOVED, {entry.number: REMOVE for entry in left_behind}, found)
+
+
+def _tightened(history: History, problems: Problems) -> Plan:
+    fates = {}
+    for entry in _disabling(history):
+        if found := problems.tighter_than(entry, history):
+            fates[entry.number] = Fate("describe", found)
+    return Plan(Did.TIGHTENED if fates else None, fates)

@@ -6,6 +6,7 @@ owner and the issue that the test gets back if it fails again.
 
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cached_property
 from typing import NamedTuple
 
 from skip_registry.decision import Decision, decide
@@ -31,14 +32,22 @@ class Delisting(NamedTuple):
 
 
 class Past:
-    """The changes to the registry, from a month before the oldest run."""
+    """The changes to the registry, from a month before the oldest run. git is asked only when they matter."""
 
     def __init__(self, git: Git, runs: Sequence[Run]) -> None:
-        self._changes = git.registry_changes(min(run.started for run in runs) - MEMORY)
-        commits = [(run.started, run.header.commit) for run in runs]
+        self._git = git
+        self._runs = runs
+
+    @cached_property
+    def _changes(self) -> Sequence[RegistryChange]:
+        return self._git.registry_changes(min(run.started for run in self._runs) - MEMORY)
+
+    @cached_property
+    def _lineage(self) -> Lineage:
+        commits = [(run.started, run.header.commit) for run in self._runs]
         commits += [(change.time, change.commit) for change in self._changes]
         commits.sort(key=lambda dated: dated[0])
-        self._lineage = Lineage(git, [commit for _, commit in commits] if self._changes else [])
+        return Lineage(self._git, [commit for _, commit in commits])
 
     def delistings_after(self, oldest: dict[History, Run]) -> dict[History, Delisting]:
         """The latest delisting of each test that came after the given run."""
@@ -58,9 +67,13 @@ class Past:
 
     def follows(self, run: Run, delisting: Delisting, history: History) -> bool:
         """Whether the run was made after the delisting, which may not have been committed by then."""
-        is_as_now = run.header.digest == history.site.registry.digest
-        led_here = delisting.action_after == history.decision.action
-        return self._came_after(run, delisting.change) or (is_as_now and led_here)
+        if self._came_after(run, delisting.change):
+            return True
+        if run.header.digest != history.site.registry.digest or delisting.action_after != history.decision.action:
+            return False
+        # The registry may also be as it was because an entry came and went.
+        earlier = self._changes[self._changes.index(delisting.change) + 1 :]
+        return all(self._came_after(run, change) for change in earlier)
 
     def _came_after(self, run: Run, change: RegistryChange) -> bool:
         return change.commit is not None and self._lineage.includes(run.header.commit, change.commit)

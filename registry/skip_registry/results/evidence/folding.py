@@ -28,7 +28,7 @@ class _Attempts:
 def fold(sites: Iterable[Site], lineage: Lineage, tests: Collection[str]) -> dict[str, list[History]]:
     """The histories of these tests, in the order of their ids."""
     histories = defaultdict(list)
-    for site in sites:
+    for site in sites if tests else ():
         for test, attempts in _gather(site, tests).items():
             for history in _histories(site, attempts, lineage):
                 if history.runs[-1].revision == site.runs[-1].revision or not site.has_lost(history.test):

@@ -12,6 +12,7 @@ from skip_registry.model.fact import FactValues
 from skip_registry.model.manifest import Policy
 from skip_registry.model.result import FAILING, Result, Verdict
 from skip_registry.model.test_id import TestId
+from skip_registry.redaction import HOME, REDACTED
 from skip_registry.results.evidence.causes import causes_of
 from skip_registry.results.evidence.lineage import Lineage
 from skip_registry.results.evidence.site import Site
@@ -68,6 +69,11 @@ class History:
     outdated: Collection[Run] = ()
 
     @property
+    def name(self) -> str:
+        """The test's id, as the results have it."""
+        return self.results[-1].test
+
+    @property
     def target(self) -> str:
         """Where the test ran, in words."""
         versions = [f"{name} {version}" if version else f"no {name}" for name, version in self.build.items()]
@@ -99,7 +105,10 @@ class History:
         """What the result means now. A condition that the run had no reason to look at can't be replayed."""
         if self._cannot_be_replayed:
             return result.verdict
-        return judge(self.decision, result, self.policy)
+        verdict = judge(self.decision, result, self.policy)
+        if verdict == "changed_failure" and result.verdict == "xfailed" and _was_redacted_on_reading(result):
+            return "xfailed"  # The signature may quote what was taken out.
+        return verdict
 
     @cached_property
     def _cannot_be_replayed(self) -> bool:
@@ -260,6 +269,12 @@ _STANDING_BY_VERDICT: dict[Verdict, Standing] = {
 def facts_of(run: Run, facts: FactValues) -> Facts:
     """A history's facts as conditions ask for them. The run has Python's whole version, and the packages."""
     return recorded_facts(run, {fact: value for fact, value in facts.items() if fact != "python"})
+
+
+def _was_redacted_on_reading(result: Result) -> bool:
+    """A run that redacts its own failures also records their statements, and the expressions that they matched."""
+    unprepared = [failure.message for failure in result.failures if not (failure.statements or failure.matched)]
+    return any(REDACTED in message or HOME in message for message in unprepared)
 
 
 def _not_run(result: Result) -> Result:

@@ -18,9 +18,9 @@ def could_change_an_edit(registry: Registry, runs: Sequence[Run]) -> set[str]:
     evidence = weigh(registry, [*earlier, current], LocalGit(registry.folder))
     if all(run.header.id != current.header.id for run in evidence.runs):
         evidence = as_seen(registry, [current])  # It doesn't count here, but `update` may run somewhere else.
-    evidence = evidence.under(registry, current.notable_tests)
+    evidence = evidence.about(current.notable_tests)
     return {
-        history.results[-1].test
+        history.name
         for history in evidence.each_history()
         if any(run.header.id == current.header.id for run in history.runs) and attempts_wanted(history)
     }

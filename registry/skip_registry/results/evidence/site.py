@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from skip_registry.analysis.source import Sources
-from skip_registry.model.fact import DEFAULTS, FactValue, each_value, show_value
+from skip_registry.model.fact import DEFAULTS, FactValue, FactValues, each_value, show_value
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
@@ -43,6 +43,16 @@ class Site:
     @cached_property
     def coverage(self) -> Coverage:
         return Coverage(self.registry, self.runs, self.sources)
+
+    def facts_of(self, test: str) -> FactValues | None:
+        """The facts of the test's latest result here, or None if it has none."""
+        if test not in self._own_facts:
+            return None
+        return self.facts | (self._own_facts[test] or {})
+
+    @cached_property
+    def _own_facts(self) -> dict[str, dict[str, FactValue | None] | None]:
+        return {result.test: result.facts for run in self.runs for result in run.results}
 
     def has_lost(self, test: TestId) -> bool:
         """Whether a test that an earlier run had is gone: the latest runs looked where it was, and didn't find it."""

@@ -6,9 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from skip_registry.analysis.source import Sources
+from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
 from skip_registry.results.evidence.admission import check_latest, check_when, check_where, check_whose
 from skip_registry.results.evidence.delisting import Past
@@ -33,6 +35,7 @@ class Evidence:
     runs: list[Run]
     git: Git
     lineage: Lineage
+    past: Past
     sources: Sources
     #: What the rules about runs and machines took out.
     rejected: list[SetAside] = field(default_factory=list)
@@ -62,10 +65,6 @@ class Evidence:
         for histories in self.histories.values():
             yield from histories
 
-    @cached_property
-    def past(self) -> Past:
-        return Past(self.git, self.runs)
-
     def _without_outdated(self, histories: dict[str, list[History]]) -> dict[str, list[History]]:
         """Results that ended an earlier entry don't end the next one, as after a revert of `update`'s commit."""
         oldest = {}
@@ -74,7 +73,7 @@ class Evidence:
         delistings = self.past.delistings_after(oldest) if oldest else {}
         for history, delisting in delistings.items():
             outdated = {run for run in history.runs if not self.past.follows(run, delisting, history)}
-            of_one_test = histories[history.results[-1].test]
+            of_one_test = histories[history.name]
             of_one_test[of_one_test.index(history)] = history.without(outdated)
         return histories
 
@@ -82,10 +81,19 @@ class Evidence:
     def set_aside(self) -> list[SetAside]:
         """Each run that doesn't count, and the single results that could have changed something if they did."""
         tests: defaultdict[SetAside, list[str]] = defaultdict(list)
-        for history in self.each_history():
+        for history in chain(self.each_history(), self.about(self._listed_since()).each_history()):
             if doubt := check_latest(history):
                 tests[doubt].append(str(history.test))
         return self.rejected + [doubt._replace(tests=tuple(names)) for doubt, names in tests.items()]
+
+    def _listed_since(self) -> set[str]:
+        """The tests that have no history, as they only ever passed unlisted, and that a selector names now."""
+        unlisted: dict[str, tuple[str, ...]] = {}
+        for run in self.coverage.runs:
+            if run.header.digest != self.registry.digest:
+                unlisted.update((it.test, it.origin) for it in run.results if it.test not in self.histories)
+        index = self.registry.index
+        return {test for test, origin in unlisted.items() if index.matching(TestId.parse(test, origin))}
 
     def notes(self) -> list[str]:
         """One line for each thing that doesn't count, with the cause and the remedy."""
@@ -97,9 +105,17 @@ class Evidence:
         latest = {run for site in self.sites for run in site.latest_runs}
         return Coverage(self.registry, [run for run in self.runs if run in latest], self.sources)
 
-    def under(self, registry: Registry, tests: Collection[str] | None = None) -> Evidence:
+    def identify(self, test: str) -> TestId | None:
+        """The test with this id, if any run knew of it."""
+        return next((site.coverage.identify(test) for site in self.sites if test in site.coverage.origins), None)
+
+    def under(self, registry: Registry) -> Evidence:
         """The same results, judged by an edited registry."""
-        return replace(self, registry=registry, tests=tests)
+        return self if registry is self.registry else replace(self, registry=registry)
+
+    def about(self, tests: Collection[str]) -> Evidence:
+        """The same evidence, with histories for only these tests."""
+        return replace(self, tests=tests)
 
 
 def weigh(
@@ -121,7 +137,9 @@ def weigh(
         counted.append(healthy)
         rejected += void
     ordered = _checked_out_last(lineage.in_order(counted), git)
-    return Evidence(registry, ordered, git, lineage, sources or Sources(registry.root), rejected, trust)
+    return Evidence(
+        registry, ordered, git, lineage, Past(git, ordered), sources or Sources(registry.root), rejected, trust
+    )
 
 
 def as_seen(registry: Registry | None, runs: Sequence[Run]) -> Evidence:
@@ -129,8 +147,9 @@ def as_seen(registry: Registry | None, runs: Sequence[Run]) -> Evidence:
     judged_by = registry or load(Path("skiplists").absolute(), {})
     ordered = sorted(runs, key=lambda run: run.header.id)
     lineage = Lineage(NoGit(), ())
+    past = Past(NoGit(), ordered)
     sources = Sources(judged_by.root)
-    return Evidence(judged_by, ordered, NoGit(), lineage, sources, trust=True, keeps_verdicts=registry is None)
+    return Evidence(judged_by, ordered, NoGit(), lineage, past, sources, trust=True, keeps_verdicts=registry is None)
 
 
 def _checked_out_last(runs: list[Run], git: Git) -> list[Run]:

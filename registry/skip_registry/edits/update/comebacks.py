@@ -1,0 +1,65 @@
+"""Finds the entry that a test had, if it was removed lately and the test now fails again in the same way."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from skip_registry.edits.update.log import SUBJECT
+from skip_registry.edits.update.problems import Problem, failures_in, names_one_bug, uncovered_failures
+from skip_registry.model.entry import Entry
+from skip_registry.results.evidence import Evidence, History
+from skip_registry.results.evidence.delisting import Delisting
+from skip_registry.signatures.fitting import fits
+from skip_registry.store.registry import Registry
+
+
+class Precedent(NamedTuple):
+    """An entry that already describes a problem, in the registry as it is or as it was."""
+
+    entry: Entry
+    registry: Registry
+
+
+def recent_removals(histories: Iterable[History], evidence: Evidence) -> dict[History, Delisting]:
+    """For each of the failing tests that lost an entry in the month before, the change that took it."""
+    failing = {history: history.last_failure.run for history in histories if history.last_failure}
+    return evidence.past.recent_delistings(failing) if failing else {}
+
+
+def failed_since(history: History, removal: Delisting, evidence: Evidence) -> bool:
+    return history.last_failure is not None and evidence.past.follows(history.last_failure.run, removal, history)
+
+
+def was_taken_for_fixed(history: History, removal: Delisting) -> bool:
+    """Whether the entry went because the test passed. A squashed pull request may have lost `update`'s message."""
+    return SUBJECT in removal.change.message or any(result.verdict == "newly_passing" for result in history.results)
+
+
+def never_passed(history: History) -> bool:
+    """Whether the results show the test failing under its old entry, and ever since."""
+    verdicts = {result.verdict for result in history.results}
+    return "xfailed" in verdicts and all(result.outcome != "passed" for result in history.results)
+
+
+def former_entry(problem: Problem, history: History, removal: Delisting) -> Precedent | None:
+    for listing in removal.decision.applied:
+        if _was_for(listing.entry, problem, history):
+            return Precedent(listing.entry, removal.registry)
+    return None
+
+
+def _was_for(entry: Entry, problem: Problem, history: History) -> bool:
+    if problem.action != "xfail":
+        return problem.action == "skip" and entry.is_skip and entry.cause == problem.death
+    failures = [failure for failure in uncovered_failures(history) if fits(problem.signature, failure)]
+    fits_them = entry.action == "xfail" and all(fits(entry.signature, failure) for failure in failures)
+    if fits_them and names_one_bug(entry.signature):
+        return True
+
+    # Its signature can't tell one bug from another, so what the test did under the entry has the last word.
+    while_listed = [it for it in history.attempts if it.result.verdict in ("xfailed", "still_failing")]
+    failures_then = failures_in(while_listed, history)
+    failed_so_before = any(fits(problem.signature, failure) for failure in failures_then)
+    if entry.is_skip:
+        return failed_so_before and entry.cause in ("untriaged", "unsupported")
+    # A failure that is known under another entry is another cause.
+    return fits_them and (failed_so_before or not (failures_then or problem.known_as is not None))

@@ -1,0 +1,252 @@
+"""Where each history was made, and where a test may run without having given a result.
+
+An edit has to leave the second kind of place as it is.
+"""
+
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from skip_registry.analysis.implication import choices, compatible, situations
+from skip_registry.decision import conditions_hold
+from skip_registry.edits.update.place import Place
+from skip_registry.edits.update.versions import release_of, specifiers
+from skip_registry.model.condition import accepts, evaluate_clause, fixed
+from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.fact import ALWAYS_RECORDED, DEFAULTS, FactValue, FactValues, fact_named
+from skip_registry.model.pattern import is_wild
+from skip_registry.model.selector import Selector
+from skip_registry.model.target import declared_targets
+from skip_registry.model.test_id import TestId
+from skip_registry.model.version import has_operator
+from skip_registry.results.evidence import Evidence, History
+from skip_registry.results.evidence.site import Site
+from skip_registry.results.replay import only
+from skip_registry.store.registry import Registry
+
+#: The facts that tell one target from another, beside the project's own axes.
+_OF_TARGETS = ("target", "device", "accelerator", "backend", "os", "machine", "chip")
+#: A run has these, and a test can bring its own.
+_OF_EITHER = ("device", "backend")
+
+
+class Places:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._registry = evidence.registry
+        self._manifest = evidence.registry.manifest
+        self._of_tests = ("dtype", "op", "params", *self._manifest.axis_params)
+        #: For builds that disagree: the package that separates them, and this build's specifier for it.
+        self._separated: dict[History, tuple[str, str | None]] = {}
+
+    def separate(self, outcomes: Mapping[History, Hashable], package: str) -> None:
+        """Let conditions tell these builds of one target apart by a package's version."""
+        by_version = {version: it for history, it in outcomes.items() if (version := history.build[package])}
+        spelled = specifiers(by_version)
+        for history in outcomes:
+            self._separated[history] = package, spelled.get(history.build[package] or "")
+
+    def of(self, history: History, entry: Entry | None) -> Place:
+        """Where the history was made, as far as a change to the entry can depend on it."""
+        asked = {fact for clause in entry.conditions for fact in clause} if entry else set()
+        facts = {fact: value for fact, value in history.facts.items() if _bears_on_a_change(fact, asked)}
+        versions = {}
+        for fact in sorted(asked):
+            if fact.startswith("packages.") and isinstance(version := history.lookup(fact), str):
+                facts[fact] = version
+                if not self._manifest.targets and (release := release_of(version)):
+                    versions[fact] = release
+        if history in self._separated:
+            package, specifier = self._separated[history]
+            facts[f"packages.{package}"] = history.build[package]
+            if specifier:
+                versions[f"packages.{package}"] = specifier
+        return Place(facts, versions)
+
+    def unheard_for_test(self, histories: Sequence[History], entry: Entry | None) -> list[Place]:
+        """The places where a test may run, under the entry, and that gave no result for it."""
+        own = self._own_facts(histories[0])
+        heard = [history.facts for history in histories]
+        sites = {history.site for history in histories}
+        unheard: list[FactValues] = [
+            site.facts | own for site in self._evidence.sites if site not in sites and _may_have(site, histories[0])
+        ]
+        for target in self._silent_targets(entry):
+            # A target that conditions name for what the test fixes itself, such as its device, isn't this test's.
+            is_for_other_tests = any(target.get(fact, value) != value for fact, value in own.items())
+            if is_for_other_tests and not self._manifest.targets:
+                continue
+            place = {**target, **own}
+            if not any(_has_all(facts, place) for facts in heard):
+                unheard.append(place)
+        unheard += self._unmet_alternatives(entry, heard, own)
+        return self._under(entry, unheard) + self._untried_values(entry, histories)
+
+    def unheard_for_selector(self, listing: Listing, histories: Sequence[History]) -> list[Place]:
+        """The places where one of the selector's tests may run without having given a result."""
+        entry = listing.entry
+        unheard: list[FactValues] = [
+            self._for_any_test(site.facts) for site in self._evidence.sites if self._left_some_out(site, listing)
+        ]
+        unheard += [self._for_any_test(it) if "target" in it else it for it in self._silent_targets(entry)]
+        unheard += self._unmet_alternatives(entry, [history.facts for history in histories], {})
+        return self._under(entry, unheard) + self._untried_values(entry, histories)
+
+    def may_have_unknown_tests(self, listing: Listing) -> bool:
+        """Whether the selector may match, somewhere under its entry, a test that no run collected."""
+        sites = self._evidence.sites
+        unsearched = [site.facts for site in sites if not site.coverage.sees_all(listing.selector, listing.naming)]
+        places = map(self._for_any_test, [*unsearched, *self._silent_targets(listing.entry)])
+        return bool(self._under(listing.entry, places))
+
+    def _own_facts(self, history: History) -> dict[str, FactValue | None]:
+        """The facts that the test brings to any target."""
+        recorded = only(history.results[-1].facts or {}, (*_OF_EITHER, *self._of_tests))
+        return {"dtype": None, "op": None} | {fact: value for fact, value in recorded.items() if value is not None}
+
+    def _under(self, entry: Entry | None, places: Iterable[FactValues]) -> list[Place]:
+        asked = {fact for clause in entry.conditions for fact in clause} if entry else set()
+        return [
+            Place({fact: value for fact, value in facts.items() if fact != "op" or fact in asked})
+            for facts in places
+            if entry is None or conditions_hold(entry, fixed(facts)).value is not False
+        ]
+
+    def _for_any_test(self, facts: FactValues) -> FactValues:
+        return {fact: value for fact, value in facts.items() if fact not in self._brought_by_tests}
+
+    @cached_property
+    def _brought_by_tests(self) -> set[str]:
+        """The facts that some tests have of their own, so that a run's value needn't be theirs."""
+        brought = set(self._of_tests)
+        for run in self._evidence.runs:
+            for facts in run.fact_sets:
+                brought.update(only(facts, _OF_EITHER))
+            if run.collection.origins:
+                brought.add("device")
+        return brought
+
+    def _left_some_out(self, site: Site, listing: Listing) -> bool:
+        """Whether the site may have a test of the selector's that it gave no result for."""
+        coverage = site.coverage
+        if not coverage.sees_all(listing.selector, listing.naming):
+            return True
+        for name in coverage.tests_of(listing):
+            if any(history.site is site for history in self._evidence.histories.get(name, ())):
+                continue
+            facts = site.facts_of(name)
+            if facts and conditions_hold(listing.entry, fixed(facts)).value is False:
+                continue
+            test = coverage.identify(name)
+            if not is_excepted(self._registry, listing.entry, test) and not site.has_lost(test):
+                return True
+        return False
+
+    def _silent_targets(self, entry: Entry | None) -> list[FactValues]:
+        """The targets with no run. Where none is declared, a new entry must also spare the run that sets no fact."""
+        if entry or self._manifest.targets or any(map(_sets_no_fact, self._evidence.sites)):
+            return self._targets_without_runs
+        plain = dict.fromkeys(("accelerator", *self._manifest.axes)) | only(DEFAULTS, _OF_TARGETS)
+        return [*self._targets_without_runs, plain]
+
+    @cached_property
+    def _targets_without_runs(self) -> list[FactValues]:
+        """Of the declared targets or, with none declared, of those that the registry's conditions name."""
+        if self._manifest.targets:
+            heard = {name for site in self._evidence.sites for name in site.targets}
+            return [facts for name, facts in declared_targets(self._manifest).items() if name not in heard]
+        visited = [facts for site in self._evidence.sites for facts in self._places_in[site]]
+        return [named for named in self._named_targets() if not any(_is_at(named, facts) for facts in visited)]
+
+    def _named_targets(self) -> list[dict[str, str]]:
+        facts = [fact for fact in (*_OF_TARGETS, *self._manifest.axes) if fact not in (*self._of_tests, "has")]
+        named: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
+        for entry in self._registry.entries:
+            for clause in entry.conditions:
+                named.update((frozenset(choice.items()), choice) for choice in choices(only(clause, facts)) if choice)
+        return list(named.values())
+
+    @cached_property
+    def _places_in(self) -> dict[Site, list[FactValues]]:
+        """One process can hold several devices and backends."""
+        places: dict[Site, list[FactValues]] = {}
+        for site in self._evidence.sites:
+            own = {frozenset(only(facts, _OF_TARGETS).items()) for run in site.runs for facts in run.fact_sets}
+            places[site] = [site.facts, *(site.facts | dict(facts) for facts in own)]
+        return places
+
+    def _unmet_alternatives(self, entry: Entry | None, heard: list[FactValues], own: FactValues) -> list[FactValues]:
+        """The other ways in which the entry's own `when` can hold, such as a second chip or Python version."""
+        if entry is None:
+            return []
+        ways = situations(entry)
+        if ways is None:  # There are too many to try.
+            return [own]
+        if len(ways) < 2:
+            return []
+        targets = list(declared_targets(self._manifest).values()) or [{}]
+        unmet: list[FactValues] = []
+        for way in ways:
+            of_the_run = {fact: value for fact, value in way.items() if fact not in only(way, self._of_tests)}
+            if any(_is_at(of_the_run, facts) for facts in heard) or self._is_for_other_tests(of_the_run):
+                continue
+            if compatible(way, own) and any(compatible(of_the_run, target) for target in targets):
+                unmet.append({**way, **own})
+        return unmet
+
+    def _is_for_other_tests(self, way: Mapping[str, str]) -> bool:
+        """Whether the runs had other tests with this device or backend of their own."""
+        return any(
+            not _is_at(way, site.facts) and any(_is_at(way, facts) for facts in places)
+            for site, places in self._places_in.items()
+        )
+
+    def _untried_values(self, entry: Entry | None, histories: Sequence[History]) -> list[Place]:
+        """Without targets, a run speaks only for the values that it had: one chip of a pattern, one version of many."""
+        if entry is None or self._manifest.targets or not (spans := list(_spans(entry))):
+            return []
+        untried = []
+        for place in dict.fromkeys(self.of(history, entry) for history in histories):
+            for fact, span in spans:
+                if accepts(fact, [span], place.facts.get(fact)):
+                    untried.append(Place({**place.facts, fact: span}, untried=fact))
+        return [place for place in untried if conditions_hold(entry, fixed(place.facts)).value is not False]
+
+
+def is_excepted(registry: Registry, entry: Entry, test: TestId) -> bool:
+    return any(listing.excluded and listing.entry.number == entry.number for listing in registry.index.matching(test))
+
+
+def _spans(entry: Entry) -> Iterator[tuple[str, str]]:
+    """Each pattern and range of versions in the entry's `when`, with its fact."""
+    for clause in (*entry.file_when, *entry.when):
+        for fact, values in clause.items():
+            compared_as = fact_named(fact).compared_as
+            for value in values:
+                is_range = compared_as == "version" and has_operator(value) and not value.lstrip().startswith("==")
+                if is_range or (compared_as == "pattern" and is_wild(value)):
+                    yield fact, value
+
+
+def _bears_on_a_change(fact: str, asked: set[str]) -> bool:
+    """An op names tests rather than explains them, and packages change too often, unless the entry goes by them."""
+    return fact in asked or not (fact == "op" or fact.startswith("packages."))
+
+
+def _may_have(site: Site, history: History) -> bool:
+    test = history.test
+    if str(test) in site.coverage.origins:
+        return not site.has_lost(test)
+    return not site.coverage.sees_all(Selector.of(test))
+
+
+def _has_all(facts: FactValues, wanted: FactValues) -> bool:
+    return all(facts.get(fact) == value for fact, value in wanted.items())
+
+
+def _is_at(wanted: Mapping[str, str], facts: FactValues) -> bool:
+    return bool(evaluate_clause({fact: [value] for fact, value in wanted.items()}, fixed(facts)).value)
+
+
+def _sets_no_fact(site: Site) -> bool:
+    chosen = site.runs[0].header.facts.items()
+    return all(fact in ALWAYS_RECORDED or value == DEFAULTS.get(fact) for fact, value in chosen)
