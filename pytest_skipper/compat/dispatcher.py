@@ -13,6 +13,8 @@ from pytest_skipper.compat import moved
 from pytest_skipper.compat.untraced import untraced
 
 _TO_CPU = "aten::_to_cpu"
+#: torch's own kernel is a CompositeImplicitAutograd one. These keys cover all that it does, and outrank it.
+_KEYS = ("CompositeExplicitAutograd", "Autograd", "CompositeImplicitAutogradNestedTensor")
 
 #: A library withdraws its kernels when it is collected.
 _libraries: list[Any] = []
@@ -22,19 +24,18 @@ def listen(on_fallback: Callable[[], None]) -> None:
     """Have `on_fallback` called whenever an op falls back, on any device and in any thread. Raises `Moved`."""
     torch = sys.modules["torch"]
     without_overrides = moved.find("torch._C.DisableTorchFunction")
+    cpu = moved.find("torch._C.TensorBase.cpu")  # A vendor or a test may patch `Tensor.cpu`.
     _check_assumptions(torch)
-    tensor_type, cpu = torch.Tensor, torch.Tensor.cpu
 
     def to_cpu(inputs: list[Any]) -> list[Any]:
         on_fallback()
         # torch's own kernel is C++, so no `__torch_function__` of a subclass or a mode hears of its copies.
         with without_overrides():
-            return [cpu(it) if isinstance(it, tensor_type) else _wrap_number(torch, it) for it in inputs]
+            return [cpu(it) if isinstance(it, torch.Tensor) else _wrap_number(torch, it) for it in inputs]
 
     kernel = untraced(to_cpu)
     library = torch.library.Library("aten", "IMPL")
-    # These two keys cover every device, as torch's own kernel does, and outrank that kernel without replacing it.
-    for key in ("CompositeExplicitAutograd", "Autograd"):
+    for key in _KEYS:
         library.impl(_TO_CPU, kernel, key)
     _libraries.append(library)
 
@@ -64,7 +65,7 @@ def _check_assumptions(torch: Any) -> None:
     """Make sure that the kernel will work before any test depends on it."""
     moved.find("torch.ops.aten._to_cpu")
     has_kernel = moved.find("torch._C._dispatch_has_kernel_for_dispatch_key")
-    if has_kernel(_TO_CPU, "CompositeExplicitAutograd") or has_kernel(_TO_CPU, "Autograd"):
+    if any(has_kernel(_TO_CPU, key) for key in _KEYS):
         raise moved.Moved(_TO_CPU)
     try:
         wrapped = _wrap_number(torch, 2.5)

@@ -123,5 +123,6 @@ def _survey(device: str) -> DeviceSurvey:
         return device_survey.survey(device)
     if device in ("cuda", "xpu") and not module.device_count():
         return DeviceSurvey()
+    module_name = getattr(module, "__name__", "torch")  # torch takes any object for a device's module.
     # Another process doesn't know a device that only a conftest.py has registered.
-    return device_survey.survey_in_child(device, module.__name__) or device_survey.survey(device)
+    return device_survey.survey_in_child(device, module_name) or device_survey.survey(device)

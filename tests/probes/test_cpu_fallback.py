@@ -11,7 +11,7 @@ from support.toy_device import FOLDER, toy_device_source
 pytestmark = pytest.mark.torch
 
 SUITE = """
-import threading, warnings
+import re, threading, warnings
 import pytest, torch
 
 on_device = pytest.mark.parametrize("device", ["npu"])
@@ -72,6 +72,10 @@ def test_numbers_keep_their_weak_type(number):
             if dtype != torch.float16 or number != 2j:
                 actual = torch.div(cpu.to("npu"), number).cpu()
                 torch.testing.assert_close(actual, torch.div(cpu, number), rtol=0, atol=0, equal_nan=True)
+
+def test_no_kind_of_tensor_loses_its_kernel():
+    for key in ("CPU", "SparsePrivateUse1", "QuantizedXPU", "NestedTensorXPU", "AutogradPrivateUse1", "Undefined"):
+        assert re.search(f"(?m)^{key}: registered at .*dispatcher.py", torch._C._dispatch_dump_table("aten::_to_cpu"))
 
 def test_modes_hear_nothing_more():
     from torch.utils._python_dispatch import TorchDispatchMode
