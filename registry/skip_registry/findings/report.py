@@ -1,151 +1,176 @@
 """What changed, over any number of runs, shards and targets."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
 
-from skip_registry.analysis.source import Sources
-from skip_registry.model.result import FAILING, Result
-from skip_registry.results.coverage import Coverage
-from skip_registry.results.replay import declared_target, redecide
-from skip_registry.results.run import Run
-from skip_registry.signatures.fitting import describe
-from skip_registry.store.registry import Registry
-from skip_registry.verdict import judge
-
-Item = dict[str, Any]
-Attempt = tuple[Run, Result, str]
-
-LISTS = (
-    "newly_passing",
-    "changed_failures",
-    "new_failures",
-    "fell_back",
-    "not_exercised",
-    "flaky",
-    "unmatched",
-    "unfinished",
-    "missing_targets",
+from skip_registry.findings.report_items import (
+    AboutTest,
+    Citation,
+    Failing,
+    FellBack,
+    NewlyPassing,
+    Trouble,
+    Unfinished,
+    Unmatched,
 )
-#: The lists that need someone to act.
-ALARMING = ("newly_passing", "changed_failures", "new_failures", "unfinished", "missing_targets")
-_QUIET = frozenset({"passed", "skipped", "xfailed", "still_failing"})
+from skip_registry.findings.report_tests import Story, stray_deaths
+from skip_registry.model.fact import each_value
+from skip_registry.results.evidence import Evidence, SetAside, as_seen
+from skip_registry.results.run import Run
+from skip_registry.store.registry import Registry
+
+Item = TypeVar("Item", bound=AboutTest)
 
 
 @dataclass
 class Report:
-    lists: dict[str, list[Item]] = field(default_factory=lambda: {name: [] for name in LISTS})
-    verdicts: Counter[str] = field(default_factory=Counter)
-    #: Passes by how much of their work the backend ran: all, part, none or unobserved.
-    passes: Counter[str] = field(default_factory=Counter)
-    targets: list[str] = field(default_factory=list)
-    runs: int = 0
+    newly_passing: list[NewlyPassing]
+    changed_failures: list[Failing]
+    new_failures: list[Failing]
+    fell_back: list[FellBack]
+    not_exercised: list[AboutTest]
+    flaky: list[Failing]
+    unmatched: list[Unmatched]
+    unfinished: list[Unfinished]
+    problems: list[Trouble]
+    missing_targets: list[str]
+    #: The runs and results that don't count as evidence.
+    set_aside: list[SetAside]
+    totals: "Totals"
+
+    @property
+    def lists(self) -> dict[str, list[dict[str, object]]]:
+        """For callers that don't use the typed lists yet."""
+        names = ("newly_passing", "new_failures", "fell_back")
+        return {name: list(map(vars, getattr(self, name))) for name in names}
 
     @property
     def is_clean(self) -> bool:
-        return not any(self.lists[name] for name in ALARMING)
+        """Whether nothing needs a person to act."""
+        findings = (self.newly_passing, self.changed_failures, self.new_failures)
+        return not any((*findings, self.unfinished, self.problems, self.missing_targets))
+
+
+class Totals:
+    """Figures about all of the registry's runs. Each goes over every result, so it is found only if asked for."""
+
+    def __init__(self, runs: list[Run], counted: Evidence, uncounted: Evidence) -> None:
+        self._runs, self._parts = runs, (counted, uncounted)
+        self.runs = len(runs)
+        self.targets = sorted({run.target for run in runs})
+
+    @cached_property
+    def tests(self) -> int:
+        tests: set[str] = set()
+        for run in self._runs:
+            tests.update([result.test for result in run.results])
+        return len(tests)
+
+    @cached_property
+    def passes(self) -> Counter[str]:
+        """The attempts that passed, by how much of their work the backend ran."""
+        passes: Counter[str] = Counter()
+        for run in self._runs:
+            passes.update([result.usage or "unobserved" for result in run.results if result.outcome == "passed"])
+        return passes
+
+    @cached_property
+    def verdicts(self) -> Counter[str]:
+        """The attempts, by their verdicts under the registry as it is now."""
+        verdicts: Counter[str] = Counter()
+        for run in self._runs:
+            verdicts.update([result.verdict for result in run.results])
+        for part in self._parts:
+            for history in part.each_history():
+                for run, result in zip(history.runs, history.results, strict=True):
+                    if run.header.digest != part.registry.digest and run not in history.outdated:
+                        verdicts[result.verdict] -= 1
+                        verdicts[history.verdict(result)] += 1
+        return +verdicts
 
 
 def build_report(runs: list[Run], registry: Registry | None, *, expect_all_targets: bool) -> Report:
-    """With a registry, results are judged by it as it is now. Without one, they keep their recorded verdicts."""
-    report = Report(targets=sorted({run.target for run in runs}), runs=len(runs))
-    verdicts = {run: _verdicts(run, registry) for run in runs}
-    notable: set[str] = set()
-    for run, judged in verdicts.items():
-        report.verdicts.update(judged)
-        report.passes.update([result.usage or "unobserved" for result in run.results if result.outcome == "passed"])
-        notable.update([r.test for r, v in zip(run.results, judged, strict=True) if v not in _QUIET or r.fallbacks])
-    attempts: defaultdict[str, list[Attempt]] = defaultdict(list)
-    for run, judged in verdicts.items():
-        for result, verdict in zip(run.results, judged, strict=True):
-            if result.test in notable:
-                attempts[result.test].append((run, result, verdict))
-    for test in sorted(attempts):
-        for name, item in _findings(attempts[test], registry):
-            report.lists[name].append({"test": test, **item})
-    report.lists["unfinished"] = [item for run in runs if not run.finished for item in _unfinished(run)]
-    if registry:
-        report.lists["unmatched"] = [
-            {"selector": str(listing.selector), "file": registry.shown(listing.entry.file), "line": listing.line}
-            for listing in Coverage(registry, runs, Sources(registry.root)).unmatched()
-        ]
-        if expect_all_targets:
-            heard = {declared_target(registry.manifest, run) for run in runs}
-            report.lists["missing_targets"] = [{"target": t} for t in registry.manifest.targets if t not in heard]
-    return report
+    """For callers that have no evidence yet."""
+    return report_on(as_seen(registry, runs), expect_all_targets=expect_all_targets)
 
 
-def _verdicts(run: Run, registry: Registry | None) -> list[str]:
-    if registry is None or run.header.digest == registry.digest:
-        return [result.verdict for result in run.results]
-    verdicts: list[str] = []
-    for result in run.results:
-        decision = redecide(registry, run, result)
-        # A condition that the run had no reason to look at can't be replayed.
-        is_open = decision.undecided and not decision.applied
-        verdicts.append(result.verdict if is_open else judge(decision, result, registry.manifest.policy))
-    return verdicts
+def report_on(evidence: Evidence, *, expect_all_targets: bool = False) -> Report:
+    """The report on the results that count, and on what the others saw."""
+    uncounted = as_seen(evidence.registry, list(_uncounted_runs(evidence)))
+    runs = _own_runs(evidence)
+    # Where both kinds of result say the same of a test, the one that counts is kept.
+    stories = [*_stories(evidence, counts=True), *_stories(uncounted, counts=False)]
+
+    def collect(tell: Callable[[Story], Item | None]) -> list[Item]:
+        items: dict[str, Item] = {}
+        for item in filter(None, map(tell, stories)):
+            items.setdefault(item.test, item)
+        return [items[test] for test in sorted(items)]
+
+    return Report(
+        newly_passing=collect(Story.newly_passing),
+        changed_failures=collect(Story.changed_failure),
+        new_failures=collect(Story.new_failure),
+        fell_back=collect(Story.fell_back),
+        not_exercised=collect(Story.not_exercised),
+        flaky=collect(Story.flaky),
+        unmatched=list(_unmatched(evidence)),
+        unfinished=[Unfinished(run.file, run.target, run.lost, run.cut_off) for run in runs if not run.finished],
+        problems=_troubles([evidence, uncounted]),
+        missing_targets=_missing_targets(evidence, runs) if expect_all_targets else [],
+        set_aside=evidence.set_aside,
+        totals=Totals(runs, evidence, uncounted),
+    )
 
 
-def _findings(attempts: list[Attempt], registry: Registry | None) -> Iterator[tuple[str, Item]]:
-    def having(*verdicts: str) -> list[Attempt]:
-        return [attempt for attempt in attempts if attempt[2] in verdicts]
-
-    def setting(attempt: Attempt) -> object:
-        run, result, _ = attempt
-        return run.build, *run.header.facts.items(), *(result.facts or {}).items()
-
-    def targets(some: list[Attempt]) -> list[str]:
-        return sorted({run.target for run, _, _ in some})
-
-    def item(some: list[Attempt], **details: Any) -> Item:
-        result = some[-1][1]
-        details |= {"failure": str(result.failures[0]), "outcome": result.outcome} if result.failures else {}
-        return {**_entries(some, registry), "targets": targets(some), **details}
-
-    failing = [attempt for attempt in attempts if attempt[1].outcome in FAILING]
-    mixed = set(map(setting, failing)) & set(map(setting, having("passed", "newly_passing")))
-    if flaky := [a for a in failing if setting(a) in mixed] + [a for a in attempts if a[1].outcome == "unconfirmed"]:
-        yield "flaky", item(flaky)
-    if passing := [attempt for attempt in having("newly_passing") if setting(attempt) not in mixed]:
-        usage = passing[-1][1].usage or "unobserved"
-        yield "newly_passing", item(passing, passes_on=targets(passing), fails_on=targets(failing), usage=usage)
-    if changed := having("changed_failure"):
-        yield "changed_failures", item(changed)
-    if new := [attempt for attempt in having("failed") if setting(attempt) not in mixed]:
-        yield "new_failures", item(new)
-    if fallen := [a for a in attempts if a[1].outcome == "passed" and a[1].fallbacks and a[2] != "newly_passing"]:
-        fallbacks = dict.fromkeys(fallback for _, result, _ in fallen for fallback in result.fallbacks)
-        details = [fallback._asdict() for fallback in fallbacks]
-        yield "fell_back", item(fallen, listed=bool(having("fell_back")), usage=fallen[-1][1].usage, fallbacks=details)
-    if idle := [attempt for attempt in having("not_exercised") if attempt[1].outcome != "unconfirmed"]:
-        yield "not_exercised", item(idle)
+def _own_runs(evidence: Evidence) -> list[Run]:
+    """Every run of this registry, whole, whether it counts or not."""
+    runs = {run.header.id: run for run in evidence.runs}
+    runs.update({it.run.header.id: it.run for it in evidence.rejected if it.rule != "whose"})
+    return [runs[name] for name in sorted(runs)]
 
 
-def _entries(attempts: list[Attempt], registry: Registry | None) -> Item:
-    """The first entry's place and reason, and under `entries` those of all."""
-    found: dict[object, Item] = {}
-    for run, result, _ in attempts:
-        if registry:
-            for listing in redecide(registry, run, result).deciding:
-                entry = listing.entry
-                place = {"file": registry.shown(entry.file), "line": listing.line, "reason": entry.reason}
-                found[entry.number, listing.line] = place | (
-                    {} if entry.is_skip else {"expected": describe(entry.signature)}
-                )
-        else:
-            for file, _, line in (recorded.rpartition(":") for recorded in result.entries):
-                found[file, line] = {
-                    "file": f"{run.header.registry}/{file}",
-                    "line": int(line) if line.isdecimal() else 0,
-                }
-    entries = list(found.values())
-    return {**entries[0], "entries": entries} if entries else {}
+def _uncounted_runs(evidence: Evidence) -> Iterator[Run]:
+    """What was set aside, less another registry's results, of which this registry can make nothing."""
+    for set_aside in evidence.rejected:
+        run, tests = set_aside.run, set(set_aside.tests)
+        if tests:
+            yield run.with_results([result for result in run.results if result.test in tests])
+        elif set_aside.rule != "whose":
+            yield run
 
 
-def _unfinished(run: Run) -> Iterator[Item]:
-    where = {"results": run.file, "targets": [run.target]}
-    yield {**where, "lost": len(run.lost), "partial": run.cut_off}
-    for test in run.lost:
-        yield {"test": test, **where}
+def _stories(evidence: Evidence, *, counts: bool) -> Iterator[Story]:
+    for test, histories in evidence.histories.items():
+        yield Story(test, histories, counts=counts)
+
+
+def _unmatched(evidence: Evidence) -> Iterator[Unmatched]:
+    for listing in evidence.coverage.unmatched():
+        citation = Citation(evidence.registry.shown(listing.entry.file), listing.line, listing.entry)
+        yield Unmatched(str(listing.selector), citation)
+
+
+def _troubles(parts: list[Evidence]) -> list[Trouble]:
+    """The deaths at each target's latest revision that no result accounts for."""
+    targets: defaultdict[str, set[str]] = defaultdict(set)
+    for evidence in parts:
+        for site in evidence.sites:
+            for run in site.latest_runs:
+                for problem in filter(None, (ending.problem for ending in run.exits)):
+                    targets[problem].add(run.target)
+        for history in evidence.each_history():
+            if len(stray_deaths(history)) > 1:
+                problem = f"A process died more than once in {history.test}, which survives when it runs alone."
+                targets[problem].add(history.target)
+    return [Trouble(problem, tuple(sorted(names))) for problem, names in targets.items()]
+
+
+def _missing_targets(evidence: Evidence, runs: list[Run]) -> list[str]:
+    heard: set[str] = set()
+    for run in runs:
+        heard.update(each_value(run.header.facts.get("target")))
+    return [target for target in evidence.registry.manifest.targets if target not in heard]
