@@ -23,6 +23,7 @@ from pytest_skipper.cli.commands import (
     remove,
     report,
     run,
+    triage,
     update,
 )
 from skip_registry.errors import SkipperError
@@ -42,6 +43,7 @@ app.command("list")(list_.list_)
 app.command()(explain.explain)
 app.command()(lint.lint)
 app.command()(report.report)
+app.command()(triage.triage)
 app.command(context_settings={"ignore_unknown_options": True})(run.run)
 app.command()(update.update)
 app.command("import")(import_.import_)
