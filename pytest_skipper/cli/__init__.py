@@ -12,6 +12,7 @@ from pytest_skipper.cli.commands import (
     dashboard,
     diff,
     edit,
+    exec_,
     explain,
     export,
     history,
@@ -45,6 +46,7 @@ app.command()(lint.lint)
 app.command()(report.report)
 app.command()(triage.triage)
 app.command(context_settings={"ignore_unknown_options": True})(run.run)
+app.command("exec", context_settings={"allow_interspersed_args": False})(exec_.exec_)
 app.command()(update.update)
 app.command("import")(import_.import_)
 app.command()(migrate.migrate)

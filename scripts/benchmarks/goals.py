@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import fallback, rechecking, review
+from benchmarks import fallback, rechecking, review, unittest_runs
 from benchmarks.measuring import Bench, Measured
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
@@ -11,6 +11,7 @@ GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
     "fallback": fallback.measure,
     "lint": review.lint,
     "history": review.history,
+    "exec": unittest_runs.measure_overhead,
 }
 
 

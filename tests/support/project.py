@@ -84,9 +84,10 @@ class Project:
         """Each test's name and the word that `pytest -v` gives it."""
         return re.findall(r"(?m)^\S+\.py::(.+?) ([A-Z]{5,})", self.pytest("-v", *arguments, **options).stdout)
 
-    def skipper(self, *arguments, expect=0, **options):
+    def skipper(self, *arguments, expect=0, tracebacks=False, **options):
+        """Only a command that runs tests may print `tracebacks`, which are the tests'."""
         ran = self.run(sys.executable, "-m", "pytest_skipper", *arguments, expect=expect, **options)
-        assert "Traceback (most recent call last)" not in ran.stderr
+        assert tracebacks or "Traceback (most recent call last)" not in ran.stderr
         return ran
 
     def git(self, *arguments, **options):

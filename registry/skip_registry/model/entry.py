@@ -15,6 +15,8 @@ ACTIONS: tuple[Action, ...] = get_args(Action)
 #: Why a skipped test can't simply be run. Any entry can be `untriaged`.
 Cause = Literal["crash", "hang", "slow", "unsupported", "untriaged"]
 CAUSES: tuple[Cause, ...] = get_args(Cause)
+#: The causes of the skips that can go away by themselves, and that a recheck therefore runs.
+RECHECKED_CAUSES: tuple[Cause, ...] = ("crash", "hang", "untriaged")
 
 #: How the reason starts when the list or the decorator that an entry came from gave none.
 NO_REASON = "No reason given"
