@@ -99,8 +99,8 @@ class Attempt:
         ranks = self._body.ranks
         if self.check_device():
             return examined._replace(fatal="crashed")
-        if ranks and ranks.fatal:
-            return examined._replace(fatal=ranks.fatal)
+        if ranks and (fatal := ranks.fatal()):
+            return examined._replace(fatal=fatal)
         return examined
 
     def examine_text(self, text: str, phase: str) -> Examined:

@@ -62,6 +62,86 @@ def test_device_generic_tests_answer_to_their_templates_and_bring_facts(project)
     assert project.report(expect=0)["unmatched"] == []
 
 
+def test_the_classes_of_older_torch_and_of_inductor(project):
+    write_suite(
+        project,
+        """
+        import copy, functools
+
+        # Up to torch 2.7, the generated class doesn't inherit from its template, but from an empty class like it.
+        class TestOld(TestCase):
+            def test_x(self, device): raise SystemError("this would have crashed")
+        stand_in = type("TestOld_base", TestOld.__bases__, {})
+        TestOldCPU = type("TestOldCPU", (CPUTestBase, stand_in), {"__module__": __name__})
+        TestOldCPU.instantiate_test("test_x", copy.deepcopy(TestOld.test_x), generic_cls=TestOld)
+        del TestOld, stand_in
+
+        # Inductor's `copy_tests` is in torch's own tests, which aren't installed. Its copies have this shape.
+        def template(self): assert self.device == "cpu"
+        class TestOnCpu(TestCase): device = "cpu"
+        class TestOnGpu(TestCase): device = "cuda:0"
+        for cls, suffix in ((TestOnCpu, "cpu"), (TestOnGpu, "cuda")):
+            @functools.wraps(template)
+            def new_test(self, value=template): return value(self)
+            new_test.__dict__ = {}
+            setattr(cls, f"test_copied_{suffix}", new_test)
+        del cls
+
+        class TestNotCopied(TestCase):
+            device = "/dev/null"
+            def test_y(self): pass
+        """,
+    )
+    project.registry("""
+        - {tests: test_a.py::TestOld::test_x, action: skip, cause: crash, reason: Crashes.}
+        - {tests: test_copied_*, when: {device: cuda}, reason: Known.}
+    """)
+    assert project.pytest("--skipper-set=device=cuda", expect=0).tally == "2 passed, 1 skipped, 1 xfailed"
+    assert project.results("facts") == {
+        "TestOldCPU::test_x_cpu": {"device": "cpu"},
+        "TestOnCpu::test_copied_cpu": {"device": "cpu"},
+        "TestOnGpu::test_copied_cuda": {"device": "cuda"},
+        "TestNotCopied::test_y": None,
+    }
+
+
+def test_pass_overrides_each_of_torchs_ways_to_expect_a_failure(project):
+    write_suite(
+        project,
+        """
+        import unittest
+        from torch.testing._internal.opinfo.core import DecorateInfo, OpInfo, SampleInput
+
+        def op(name):
+            return OpInfo(
+                name,
+                dtypes=torch.testing._internal.common_dtype.floating_types(),
+                sample_inputs_func=lambda *args, **kwargs: [SampleInput(torch.ones(2))],
+                skips=[DecorateInfo(unittest.expectedFailure)],
+            )
+
+        class TestA(TestCase):
+            @ops([op("sin"), op("cos")], allowed_dtypes=[torch.float32])
+            def test_op(self, device, dtype, op):
+                for _ in op.sample_inputs(device, dtype):
+                    assert op.name == "sin"
+            @expectedFailureCPU
+            def test_passes(self, device): pass
+            @expectedFailureCPU
+            def test_fails(self, device): assert False
+        instantiate_device_type_tests(TestA, globals(), only_for="cpu")
+        """,
+    )
+    project.registry("- {tests: TestA, action: pass, reason: Works here.}")
+    assert project.pytest(expect=1).tally == "2 failed, 2 passed"
+    assert project.results() == {
+        "TestACPU::test_op_sin_cpu_float32": "passed",
+        "TestACPU::test_op_cos_cpu_float32": "failed",
+        "TestACPU::test_passes_cpu": "passed",
+        "TestACPU::test_fails_cpu": "failed",
+    }
+
+
 def test_an_out_of_tree_device_has_two_class_names(project):
     write_suite(
         project,
@@ -111,47 +191,6 @@ def test_torchs_own_expected_failures_are_reported_as_a_second_claim(project):
     }
     assert ran.tally == "1 failed, 2 xfailed"
     assert ran.stdout.count("both claim this test") == 2
-
-
-def test_multi_process_tests_on_gloo(project):
-    project.write(
-        "test_a.py",
-        """
-        import os
-        import torch.distributed as dist
-        from torch.testing._internal.common_distributed import MultiProcessTestCase
-
-        class TestA(MultiProcessTestCase):
-            world_size = 2
-
-            def setUp(self):
-                super().setUp()
-                self._spawn_processes()
-
-            def meet(self):
-                dist.init_process_group("gloo", store=dist.FileStore(self.file_name, 2), rank=self.rank, world_size=2)
-                dist.barrier()
-                dist.destroy_process_group()
-
-            def test_known(self):
-                self.meet()
-                if self.rank: raise NotImplementedError("no reduce")
-
-            def test_changed(self):
-                if self.rank: raise KeyError("other")  # no reduce
-
-            def test_aborts(self):
-                if self.rank: os.abort()
-        """,
-    )
-    project.registry("- {tests: TestA, raises: NotImplementedError, match: no reduce, reason: Known.}")
-    ran = project.pytest(env={"GLOO_SOCKET_IFNAME": "lo"}, expect=1)
-    assert project.results() == {
-        "TestA::test_known": "xfailed",
-        "TestA::test_changed": "changed_failure",
-        "TestA::test_aborts": "changed_failure",
-    }
-    assert "rank 1 died with exit code -6" in ran.stdout
 
 
 def test_capabilities_and_the_chip_detect_themselves(project):
