@@ -85,8 +85,12 @@ class _AfterCollection:
 
             self._register(ForkedTests(self._context.outbox), "skipper-forked")
 
-        cases = (case_of(item) for item in session.items if not is_withheld(item))
-        listed = [case for case in cases if case and case.decision.applied]
+        running = [item for item in session.items if not is_withheld(item)]
+        if len(running) < len(session.items):
+            from pytest_skipper.session.withheld import WithheldTests
+
+            self._register(WithheldTests(), "skipper-withheld")
+        listed = [case for case in map(case_of, running) if case and case.decision.applied]
         if listed:
             from pytest_skipper.session.expected_failures import ExpectedFailures
 

@@ -103,3 +103,14 @@ def collection_error(report: pytest.CollectReport) -> BaseException | None:
         return None
     error: BaseException = excinfo.value
     return (error.__cause__ or error) if isinstance(error, pytest.Collector.CollectError) else error
+
+
+def hook_for_skipped_test(item: pytest.Item, name: str) -> Callable[..., object]:
+    """The item's setup or teardown hook, without those of pytest's own plugins that a marked skip doesn't need."""
+    manager = item.config.pluginmanager
+    implementations = getattr(item.ihook, name).get_hookimpls()
+    needed = {hook.plugin for hook in implementations if not hook.function.__module__.startswith("_pytest.")}
+    if needed:  # What they print has to stay out of the terminal.
+        needed.add(manager.get_plugin("capturemanager"))
+    needed.add(manager.get_plugin("skipping"))
+    return manager.subset_hook_caller(name, manager.get_plugins() - needed)
