@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from types import SimpleNamespace
 from typing import Any
 
+import pytest
+
 from skip_registry.model.test_id import TestId
 
 #: pytest-flakefinder copies every item whose `function` lacks this flag, in a way that only a real function survives.
@@ -19,6 +21,14 @@ def without_repetition(test: TestId, params: Mapping[str, Any]) -> TestId:
     if str(repetition) in pieces:
         pieces.remove(str(repetition))
     return test._replace(params="-".join(pieces) if pieces else None)
+
+
+def tell_flaky_of_failure(call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
+    """flaky drops a failed report because it means to run the test again, but does so only after an exception."""
+    try:
+        pytest.fail(report.longreprtext, pytrace=False)
+    except pytest.fail.Exception:
+        call.excinfo = pytest.ExceptionInfo.from_current()
 
 
 def is_crash_of_fork(report: Any) -> bool:

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from pytest_skipper.compat import moved, pytest_internals
+from pytest_skipper.compat import moved, other_plugins, pytest_internals
 from pytest_skipper.runtime.attempt import Attempt
 from pytest_skipper.session.context import RunContext
 from pytest_skipper.session.messages import Finished, pack
@@ -74,6 +74,8 @@ class Attempts:
                 self._record(item.stash[WITHHELD], report)
         elif reports := self.reports_of(item):
             reports.take(call, report)
+            if call.excinfo is None and report.failed and self._config.pluginmanager.has_plugin("flaky"):
+                other_plugins.tell_flaky_of_failure(call, report)
             if is_last:
                 self._finish(item, reports, report)
             elif reports.attempt.device_problem and self._context.is_supervised:
