@@ -33,6 +33,8 @@ class Case:
         #: The test's own facts. Each fact of the run that is asked for, and that its header lacks, joins them.
         self.facts = facts
         self.decision: Decision = decide(registry.compiled.index, test, self.fact)
+        if facts:
+            _redact_variables(facts)
 
     def fact(self, name: str) -> FactValue | None:
         value = self._stated_fact(name)
@@ -85,6 +87,15 @@ class Case:
         result = self.unjudged_result(outcome)
         result.verdict = judge(self.decision, result, self.registry.policy)
         return result
+
+
+def _redact_variables(facts: dict[str, FactValue | None]) -> None:
+    """A condition sees the real value of an environment variable. Results and messages never see a secret."""
+    for name, value in facts.items():
+        if name.startswith("env.") and isinstance(value, str):
+            from skip_registry.redaction import redact
+
+            facts[name] = redact(value)
 
 
 def case_of_module(registry: AppliedRegistry, path: Path) -> Case:

@@ -36,7 +36,11 @@ def _deciding_facts(case: Case) -> list[str]:
     for _, obstacles in case.decision.unmet:
         names += obstacles
     # A test has its dtype and its parameters on every machine.
-    return [name for name in dict.fromkeys(names) if fact_named(name).is_per_run]
+    return [name for name in dict.fromkeys(names) if fact_named(name).is_per_run and not _is_redacted(case, name)]
+
+
+def _is_redacted(case: Case, name: str) -> bool:
+    return name.startswith("env.") and case.fact(name) != case.registry.machine.fact(name)
 
 
 def _is_known(case: Case, name: str) -> bool:

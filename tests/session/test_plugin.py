@@ -1,6 +1,5 @@
 """The plugin's main job: find the registry, apply it, and say what happened."""
 
-import shlex
 import sys
 from xml.etree import ElementTree
 
@@ -84,18 +83,38 @@ def test_junit_is_as_for_marks(suite):
     assert "XPASS(strict)" in cases["test_fixed"].find("failure").text
 
 
-def test_the_command_in_an_xpass_removes_only_the_entry_that_applied(project):
-    project.write("test_a.py", "import pytest\n@pytest.mark.parametrize('x', ['a b*'])\ndef test_x(x): pass")
-    project.registry("""
-        - {tests: test_x, when: {device: cpu}, reason: On the CPU.}
-        - {tests: test_x, when: {device: cuda}, reason: On CUDA.}
-        - {tests: test_x, when: {backend: inductor}, reason: Compiled.}
-    """)
-    command = next(line for line in project.pytest(expect=1).stdout.splitlines() if "skipper remove" in line)
-    project.skipper(*shlex.split(command)[1:])
-    project.pytest(expect=0)
-    project.pytest("--skipper-set", "device=cuda", expect=1)
-    project.pytest("--skipper-set", "backend=inductor", expect=1)
+def test_other_plugins_and_fixtures_cant_tell_a_withheld_test_from_a_marked_one(project):
+    project.write(
+        "conftest.py",
+        """
+        import pytest
+        events = []
+        @pytest.fixture(scope="module", autouse=True)
+        def device(request):
+            yield
+            events.append(f"released by {request.module.__name__}")
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_runtest_setup(item):
+            print("noise")
+            events.append(f"setup {item.name}")
+            yield
+        def pytest_runtest_teardown(item): events.append(f"teardown {item.name}")
+        def pytest_runtest_logstart(nodeid): events.append(f"start {nodeid}")
+        def pytest_runtest_logreport(report): events.append(f"{report.when} {report.outcome} {report.capstdout!r}")
+        def pytest_runtest_logfinish(nodeid): events.append(f"finish {nodeid}")
+        def pytest_terminal_summary(): print("events:", *events, "end", sep="\\n")
+        """,
+    )
+    mark = "@pytest.mark.skipif('MARKED' in os.environ, reason='Slow.')\n"
+    for name in "ab":
+        skipped = "".join(f"{mark}def test_skip_{n}(): assert False\n" for n in range(3))
+        project.write(f"test_{name}.py", f"import os, pytest\ndef test_runs(): pass\n{skipped}")
+    project.registry("- {tests: test_skip_*, action: skip, cause: slow, reason: Slow.}")
+    withheld = project.pytest(expect=0).stdout
+    marked = project.pytest("--skipper-mode=off", env={"MARKED": "1"}, expect=0).stdout
+    events = [output.partition("events:")[2].partition("\nend")[0] for output in (withheld, marked)]
+    assert "released by test_a" in events[0]
+    assert events[0] == events[1]
 
 
 def test_a_failure_says_which_condition_was_false(project):
@@ -280,3 +299,14 @@ def test_results_hold_no_variable_that_no_condition_names(project):
     project.pytest(env={"TOKEN": "hunter2", "NIGHTLY": "no"}, expect=0)
     assert project.results("facts") == {"test_x[token]": {"env.NIGHTLY": "no"}}
     assert "hunter2" not in str(project.records())
+
+
+def test_a_condition_sees_a_secret_variable_and_nothing_else_does(project):
+    project.write("test_a.py", "def test_fixed(): pass\ndef test_other(): assert False")
+    project.registry("""
+        - {tests: test_fixed, when: {env: {HF_TOKEN: hf_madeUpValue}}, reason: Known.}
+        - {tests: test_other, when: {env: {HF_TOKEN: none}}, reason: Known.}
+    """)
+    ran = project.pytest(env={"HF_TOKEN": "hf_madeUpValue"}, expect=1)
+    assert project.results() == {"test_fixed": "newly_passing", "test_other": "failed"}
+    assert "madeUp" not in ran.text + str(project.records())

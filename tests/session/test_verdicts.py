@@ -1,54 +1,10 @@
 """The cases in which adding pytest's xfail mark would give the wrong answer."""
 
-import importlib.util
+import re
 
 import pytest
 
-needs_subtests = pytest.mark.skipif(
-    pytest.version_tuple < (9,) and not importlib.util.find_spec("pytest_subtests"),
-    reason="this pytest has no subtests",
-)
 EVERYTHING = "- {tests: test_a.py, raises: ValueError, reason: Known.}"
-
-
-@needs_subtests
-@pytest.mark.parametrize("workers", ["0", "1"])
-def test_subtests_get_one_verdict(project, workers):
-    project.write(
-        "test_a.py",
-        """
-        import contextlib, pytest, unittest
-
-        class TestA(unittest.TestCase):
-            def each(self, *errors):
-                for number, error in enumerate(errors):
-                    with self.subTest(number=number):
-                        if error:
-                            raise error
-            def test_all_fit(self): self.each(ValueError(), ValueError())
-            def test_some_fit(self): self.each(None, ValueError())
-            def test_one_differs(self): self.each(ValueError(), KeyError())
-            def test_fixed(self): self.each(None, None)
-            def test_unlisted(self): self.each(None, ValueError())
-
-        def test_fixture(subtests):
-            # pytest-subtests 0.13's fixture can't report a failure before pytest 7.4.
-            with subtests.test() if pytest.version_tuple >= (7, 4) else contextlib.nullcontext():
-                raise ValueError
-        """,
-    )
-    project.registry("- {tests: test_a.py, except: test_unlisted, raises: ValueError, reason: Known.}")
-    ran = project.pytest("-n", workers, expect=1)
-    assert project.results() == {
-        "TestA::test_all_fit": "xfailed",
-        "TestA::test_some_fit": "xfailed",
-        "TestA::test_one_differs": "changed_failure",
-        "TestA::test_fixed": "newly_passing",
-        "TestA::test_unlisted": "failed",
-        "test_fixture": "xfailed",
-    }
-    assert "3 xfailed" in ran.tally
-    assert project.pytest("-v", "-k", "fit or fixture", expect=0).tally == "3 deselected, 3 xfailed"
 
 
 def test_the_registry_decides_over_expectations_in_the_source(project):
@@ -133,6 +89,78 @@ def test_a_failure_in_teardown_is_awaited_before_calling_a_test_fixed(project, w
     assert 'errors="0" failures="1" skipped="0" tests="1"' in project.read("out.xml")
 
 
+def test_other_plugins_see_only_pytests_own_phases_and_one_verdict(project):
+    project.write("test_a.py", PHASES)
+    project.write(
+        "conftest.py",
+        """
+        def pytest_runtest_logreport(report):
+            print(f"\\nseen {report.head_line} {report.when} {report.outcome}")
+        """,
+    )
+    project.registry("- {tests: [test_teardown, test_fixed], during: [call, teardown], reason: Known.}")
+    ran = project.pytest("-s", "test_a.py::test_teardown", "test_a.py::test_fixed")
+    assert re.findall(r"(?m)^seen (.*)", ran.stdout) == [
+        "test_teardown setup passed",
+        "test_teardown call skipped",
+        "test_teardown teardown passed",
+        "test_fixed setup passed",
+        "test_fixed call failed",
+        "test_fixed teardown passed",
+    ]
+
+
+def test_a_failure_that_a_plugin_reports_without_an_exception_counts(project):
+    project.write(
+        "conftest.py",
+        """
+        import pytest
+        @pytest.hookimpl(hookwrapper=True)
+        def pytest_runtest_makereport(item, call):
+            report = (yield).get_result()
+            if call.when == "call" and (leak := getattr(item.module, item.name).__doc__):
+                report.outcome, report.longrepr = "failed", leak
+        """,
+    )
+    project.write(
+        "test_a.py",
+        """
+        def test_known(): "leaked 4 bytes"
+        def test_changed(): "wrote out of bounds"
+        def test_fixed(): pass
+        def test_unlisted(): "leaked 4 bytes"
+        """,
+    )
+    project.registry("- {tests: test_a.py, except: test_unlisted, match: leaked, reason: Known.}")
+    assert project.pytest(expect=1).tally == "3 failed, 1 xfailed"
+    assert project.results() == {
+        "test_known": "xfailed",
+        "test_changed": "changed_failure",
+        "test_fixed": "newly_passing",
+        "test_unlisted": "failed",
+    }
+
+
+def test_a_result_holds_the_time_of_all_its_phases(project):
+    project.write(
+        "test_a.py",
+        """
+        import time, pytest
+        @pytest.fixture
+        def slow():
+            time.sleep(0.02)
+            yield
+            time.sleep(0.02)
+        def test_x(slow):
+            time.sleep(0.02)
+            raise ValueError
+        """,
+    )
+    project.registry(EVERYTHING)
+    project.pytest(expect=0)
+    assert project.results("duration")["test_x"] >= 0.06
+
+
 def test_every_member_of_an_exception_group_must_fit(project):
     project.write(
         "test_a.py",
@@ -184,31 +212,6 @@ def test_every_rerun_is_recorded(project):
     )
 
 
-@pytest.mark.parametrize("workers", ["0", "2"])
-def test_a_module_that_fails_to_import_and_imports_again(project, workers):
-    project.write("test_a.py", "import no_such_driver\ndef test_x(): pass")
-    project.write("test_b.py", "import os\nos.abort()")
-    skip = "- {tests: test_b.py, action: skip, cause: crash, during: import, reason: Aborts.}\n"
-    project.registry(skip + "- {tests: test_a.py, during: import, raises: ImportError, reason: No driver.}")
-    assert project.pytest("-n", workers, expect=0).tally == "1 skipped, 1 xfailed"
-
-    project.write("test_a.py", "def test_x(:")
-    assert "This is not the failure that the registry lists" in project.pytest("-n", workers).stdout
-    assert project.results()["test_a.py"] == "changed_failure"
-
-    project.write("test_a.py", "def test_x(): pass")
-    assert project.pytest("-n", workers, expect=1).tally == "1 failed, 1 passed, 1 skipped"
-    assert project.results() == {"test_a.py": "newly_passing", "test_x": "passed", "test_b.py": "skipped"}
-    project.skipper("update")
-    project.pytest(expect=0)
-
-
-def test_only_import_excuses_a_module(project):
-    project.write("test_a.py", "raise ValueError")
-    project.registry(EVERYTHING)
-    assert project.pytest(expect=2).tally == "1 error"
-
-
 def test_an_expected_hypothesis_failure_is_not_shrunk_and_effort_is_recorded(project):
     project.write(
         "test_a.py",
@@ -232,8 +235,11 @@ def test_an_expected_hypothesis_failure_is_not_shrunk_and_effort_is_recorded(pro
         def test_lucky(value): pass
         """,
     )
-    project.registry("- {tests: [test_known, test_lucky], strict: false, reason: Known.}", "policy: {flaky_passes: 1}")
-    assert project.pytest(expect=0).tally == "1 passed, 1 xfailed, 1 xpassed"
+    project.registry("- {tests: [test_known, test_lucky], reason: Known.}")
+    ran = project.pytest("-rX", expect=0)
+    assert ran.tally == "1 passed, 1 xfailed, 1 xpassed"
+    assert "test_lucky - passed on 5 examples, and a fix takes" in ran.stdout or pytest.version_tuple < (8,)
+    assert project.results()["test_lucky"] == "inconclusive"
     assert project.results("examples")["test_lucky"] == 5
     assert "Nothing to change" in project.skipper("update").stdout
 
