@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import fallback, rechecking, review, unittest_runs
+from benchmarks import fallback, rechecking, review, sampling, unittest_runs
 from benchmarks.measuring import Bench, Measured
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
+    "sampling": sampling.measure,
     "rechecking": rechecking.measure_recheck,
     "fallback": fallback.measure,
     "lint": review.lint,
