@@ -46,10 +46,12 @@ def can_fall_back(device: str) -> bool:
         key = moved.find("torch._C._dispatch_key_for_device")(device)
     except RuntimeError:  # It isn't a device of torch's.
         return False
-    # XLA has its own `_to_cpu`, which outranks ours.
+    # A device may have its own `_to_cpu`, which outranks ours.
     if moved.find("torch._C._dispatch_has_kernel_for_dispatch_key")(_TO_CPU, key):
         return False
-    return bool(moved.find("torch._C._dispatch_has_backend_fallback")(moved.find(f"torch._C.DispatchKey.{key}")))
+    has_fallback = moved.find("torch._C._dispatch_has_backend_fallback")
+    member = getattr(moved.find("torch._C.DispatchKey"), key, None)  # Python's enum leaves some out, such as Vulkan.
+    return member is not None and bool(has_fallback(member))
 
 
 def _wrap_number(torch: Any, number: complex) -> Any:

@@ -16,7 +16,8 @@ from pytest_skipper.compat import moved
 from pytest_skipper.compat.untraced import untraced
 
 _GRAPH_PREFIX = "__compiled_fn"
-_STANCE = "_callback_from_stance"
+_EVAL_FRAME = "torch._dynamo.eval_frame"
+_OUTPUT_GRAPH = "torch._dynamo.output_graph.OutputGraph"
 
 
 class Graph(NamedTuple):
@@ -37,36 +38,75 @@ class Counts(NamedTuple):
     graphs: int
 
 
+class Listener(NamedTuple):
+    #: A compiled function has been called.
+    on_call: Callable[[], None]
+    #: A graph is about to run.
+    on_graph: Callable[[Graph], None]
+    #: A compiled function's call is ending in an exception.
+    on_error: Callable[[], None]
+
+
+#: The ids of the code of the wrappers that turn Dynamo on. Its name differs between versions, and it is slow to hash.
+_call_wrappers: set[int] = set()
 #: By the name of the global that holds each.
 _graphs: dict[str, Graph] = {}
 _stores_graphs_elsewhere = False
 
 
-def listen(on_call: Callable[[], None], on_graph: Callable[[Graph], None]) -> None:
-    """Start reporting to the two functions. Dynamo must have been imported. Raises `Moved`."""
-    eval_frame = moved.find("torch._dynamo.eval_frame")
-    output_graph = moved.find("torch._dynamo.output_graph.OutputGraph")
-    choose_callback = moved.find(f"torch._dynamo.eval_frame.{_STANCE}")
-    install_global = moved.find("torch._dynamo.output_graph.OutputGraph.install_global_unsafe")
-    is_tracing = moved.find("torch.compiler.is_compiling")
+def listen(listener: Listener) -> None:
+    """Start reporting to the listener. Dynamo must have been imported. Raises `Moved`."""
     _check_assumptions()
+    _listen_for_calls_and_graphs(listener)
+    _listen_for_errors(listener)
+    _describe_new_graphs()
+
+
+def _listen_for_calls_and_graphs(listener: Listener) -> None:
+    eval_frame, compiler = sys.modules[_EVAL_FRAME], sys.modules["torch.compiler"]
+    choose_callback = eval_frame._callback_from_stance
 
     def choosing_callback(callback: Any) -> Any:
         wrapper = sys._getframe(2)  # The frame in between is that of `untraced`.
         if callback:
             # `__enter__` and `__exit__` ask too, on behalf of no function.
-            if not wrapper.f_code.co_name.startswith("__") and not is_tracing():
-                on_call()
-        elif (graph := _graph_called_by(wrapper.f_back)) and not is_tracing():
-            on_graph(graph)
+            if not wrapper.f_code.co_name.startswith("__") and not compiler.is_compiling():
+                _call_wrappers.add(id(wrapper.f_code))
+                listener.on_call()
+        elif (graph := _graph_called_by(wrapper.f_back)) and not compiler.is_compiling():
+            listener.on_graph(graph)
         return choose_callback(callback)
+
+    vars(eval_frame)["_callback_from_stance"] = untraced(choosing_callback)
+
+
+def _listen_for_errors(listener: Listener) -> None:
+    """A call's wrapper puts Dynamo back as it was in a `finally`, where an error that is on its way out can be seen."""
+    eval_frame = sys.modules[_EVAL_FRAME]
+    set_callback = eval_frame._maybe_set_eval_frame
+    report = untraced(lambda _: listener.on_error())
+
+    def setting_callback(callback: Any) -> Any:
+        wrapper = sys._getframe(1)
+        if id(wrapper.f_code) in _call_wrappers:
+            traceback = sys.exc_info()[2]
+            if traceback and traceback.tb_frame is wrapper:
+                report(None)
+        return set_callback(callback)
+
+    eval_frame.skip_code(setting_callback.__code__)  # `untraced` would undo the setting.
+    vars(eval_frame)["_maybe_set_eval_frame"] = setting_callback
+
+
+def _describe_new_graphs() -> None:
+    output_graph = moved.find(_OUTPUT_GRAPH)
+    install_global = output_graph.install_global_unsafe
 
     def installing_global(self: Any, name: str, *args: Any, **kwargs: Any) -> Any:
         if name.startswith(_GRAPH_PREFIX):
             _graphs[name] = _describe(self)
         return install_global(self, name, *args, **kwargs)
 
-    setattr(eval_frame, _STANCE, untraced(choosing_callback))
     output_graph.install_global_unsafe = installing_global
 
 
@@ -127,12 +167,18 @@ def _describe(output_graph: Any) -> Graph:
 
 
 def _check_assumptions() -> None:
-    """If only one of the two wrappers still asked for the stance, every compiled call would seem to run no graph."""
-    moved.find("torch._dynamo.eval_frame.skip_code")
+    """Everything is checked before anything is patched, since half a probe would give wrong answers."""
+    for name in ("_callback_from_stance", "_maybe_set_eval_frame", "skip_code"):
+        moved.find(f"{_EVAL_FRAME}.{name}")
+    moved.find(f"{_OUTPUT_GRAPH}.install_global_unsafe")
     moved.find("torch._dynamo.utils.counters")
+    # If only one of the two wrappers still asked for the stance, every compiled call would seem to run no graph.
     for context in ("_TorchDynamoContext", "DisableContext"):
-        name = f"torch._dynamo.eval_frame.{context}.__call__"
-        constants = getattr(getattr(moved.find(name), "__code__", None), "co_consts", ())
-        wrappers = [constant for constant in constants if isinstance(constant, CodeType)]
-        if not any(_STANCE in wrapper.co_names for wrapper in wrappers):
+        name = f"{_EVAL_FRAME}.{context}.__call__"
+        if not any("_callback_from_stance" in wrapper.co_names for wrapper in _inner_functions(moved.find(name))):
             raise moved.Moved(name)
+
+
+def _inner_functions(function: Any) -> list[CodeType]:
+    constants = function.__code__.co_consts if hasattr(function, "__code__") else ()
+    return [constant for constant in constants if isinstance(constant, CodeType)]

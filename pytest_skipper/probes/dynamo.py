@@ -29,6 +29,7 @@ class CompileProbe:
         self._awaits_graph = False
         self._had_call_without_graph = False
         self._ran_graph = False
+        self._raising_calls = 0
 
     def __enter__(self) -> None:
         global current
@@ -67,6 +68,11 @@ class CompileProbe:
         if graph.break_reason:
             self.usage.fell_back("", f"graph break: {graph.break_reason}")
 
+    def note_error(self) -> None:
+        """A test that passes in spite of an error expected it, and no backend could have done that work."""
+        self._awaits_graph = False
+        self._raising_calls += 1
+
     @cached_property
     def _is_compiled_whole(self) -> bool:
         """Whether one of torch's test modes compiled the test along with unittest's own code.
@@ -83,14 +89,15 @@ class CompileProbe:
         for reason, count in after.breaks_by_reason.items():
             if count > before.breaks_by_reason.get(reason, 0):
                 causes.append(f"graph break: {reason}")
-        if not causes and after.abandoned_frames > before.abandoned_frames:
+        abandoned_in_silence = after.abandoned_frames - before.abandoned_frames - self._raising_calls
+        if not causes and abandoned_in_silence > 0:
             causes.append("Dynamo gave up on a frame and ran it eagerly")
         return causes
 
 
 def install(_dynamo: Any) -> None:
     try:
-        dynamo.listen(_on_call, _on_graph)
+        dynamo.listen(dynamo.Listener(_on_call, _on_graph, _on_error))
     except moved.Moved as error:
         moved.report(str(error), _UNOBSERVED)
 
@@ -103,3 +110,8 @@ def _on_call() -> None:
 def _on_graph(graph: dynamo.Graph) -> None:
     if current:
         current.note_graph(graph)
+
+
+def _on_error() -> None:
+    if current:
+        current.note_error()

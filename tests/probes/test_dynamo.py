@@ -36,6 +36,15 @@ def test_forced_eager():
     with torch.compiler.set_stance("force_eager"):
         compiled(lambda x: x.erf())(torch.ones(2))
 
+def test_expects_an_error():
+    with pytest.raises(Exception): compiled(lambda x: x @ x)(torch.ones(2, 3))
+def test_expects_an_error_then_runs():
+    with pytest.raises(Exception): compiled(lambda x: x.tanh(), refuse)(torch.ones(2))
+    compiled(lambda x: x.sinh())(torch.ones(2))
+def test_suppressed_while_handling_an_error():
+    try: 1 / 0
+    except ZeroDivisionError: test_suppressed()
+
 def limited(x): return x.tan()
 @pytest.mark.parametrize("size", [2, 3, 4])
 def test_limit(size):
@@ -109,6 +118,9 @@ def ran(tmp_path_factory):
         "test_break_compiled_earlier": "part",
         "test_suppressed": "none",
         "test_forced_eager": "none",
+        "test_expects_an_error": None,
+        "test_expects_an_error_then_runs": "all",
+        "test_suppressed_while_handling_an_error": "none",
         "test_limit[2]": "all",
         "test_limit[3]": "none",
         "test_limit[4]": "none",
