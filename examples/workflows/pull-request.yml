@@ -2,6 +2,7 @@
 name: Known failures
 on: pull_request
 
+# Annotations and step summaries need no more than this, so it also works for a pull request from a fork.
 permissions:
   contents: read
 
@@ -13,14 +14,15 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0
+          fetch-depth: 0  # The base, and the commits since it, must be here.
       - uses: actions/setup-python@v5
         with:
           python-version: "3.11"
       - run: pip install -r requirements.txt
       - name: Show what the change does to each target
         run: skipper diff "$BASE" --format markdown >> "$GITHUB_STEP_SUMMARY"
-      - if: ${{ !cancelled() }}
+      - name: Check what is new, and that no commit closes an issue that an entry still cites
+        if: ${{ !cancelled() }}
         run: skipper lint --base "$BASE" --format github
 
   test:
@@ -37,6 +39,7 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install -r requirements.txt
-      - run: pytest
+      - name: Run the suite, with only a few tests of each xfail entry
+        run: pytest --skipper-mode=sample
       - if: failure()
         run: skipper report --format markdown >> "$GITHUB_STEP_SUMMARY"

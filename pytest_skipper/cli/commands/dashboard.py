@@ -8,7 +8,9 @@ import typer
 
 from pytest_skipper.cli import project, result_files
 from pytest_skipper.cli.options import RegistryOption, ResultsOption
+from pytest_skipper.cli.progress import progress
 from skip_registry.errors import SkipperError
+from skip_registry.memory import without_gc
 from skip_registry.wording import shown
 
 
@@ -17,21 +19,25 @@ def dashboard(
     results: ResultsOption = None,
     registry: RegistryOption = None,
 ) -> None:
-    """Write one HTML page of trends, debt and tests."""
-    from skip_registry.findings.report import build_report
-    from skip_registry.review import dashboard
-    from skip_registry.review.history import timeline as history
+    """Write one HTML page of causes, support, trends and tests."""
+    from skip_registry.results.evidence import LocalGit, weigh
+    from skip_registry.review.dashboard import page
+    from skip_registry.review.history.timeline import timeline
     from skip_registry.store.repository import Repository
 
-    loaded = project.open_registry(registry)
-    runs = result_files.read_results(results, loaded.folder, required=bool(results))
-    past: history.Timeline | str
-    try:
-        past = history.timeline(Repository(loaded.folder))
-    except SkipperError as error:
-        past = str(error)
-        typer.echo(f"The page has no burn-down: {past}", err=True)
-    report = build_report(runs, loaded, expect_all_targets=False) if runs else None
+    with without_gc():
+        loaded = project.open_registry(registry)
+        inputs = page.Inputs(loaded, datetime.date.today())
+        inputs.runs = result_files.read_all(results, loaded.folder, required=bool(results))
+        if inputs.runs:
+            inputs.evidence = weigh(loaded, inputs.runs, LocalGit(loaded.folder))
+        try:
+            with progress("Reading the registry's commits") as on_progress:
+                inputs.history = timeline(Repository(loaded.folder), on_progress)
+        except SkipperError as error:
+            inputs.why_no_history = f"There is no history: {error}"
+            typer.echo(f"The page has no burn-down: {error}", err=True)
+        content = page.dashboard(inputs)
     output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(dashboard.dashboard(loaded, past, report, datetime.date.today()), "utf-8", errors="replace")
+    output.write_bytes(content.encode(errors="replace"))
     print(f"Wrote {shown(output)}.")

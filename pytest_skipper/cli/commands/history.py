@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pytest_skipper.cli import project
+from pytest_skipper.cli import named_tests, project
 from pytest_skipper.cli.options import Format, RegistryOption, choose
 
 
@@ -24,8 +24,8 @@ def history(
     repository = Repository(project.existing(registry))
     if test:
         loaded = project.open_registry(registry)
-        selector = project.parse_test(test, loaded.root)
-        identity, _ = project.identify(loaded, selector)
+        selector = named_tests.parse_selector(test, loaded.root)
+        identity = named_tests.identify(loaded, selector).test
         print(render(events(repository, selector, identity)) or "No commit lists that test.")
     else:
         with progress("Reading the registry's commits") as on_progress:

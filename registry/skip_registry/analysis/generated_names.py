@@ -7,7 +7,7 @@ from skip_registry.model.test_id import TestId
 
 _GENERATED_CLASS = re.compile(f"(.+?)({'|'.join(sorted(DEVICES)).upper()})")
 #: These register as torch's out-of-tree device, so their classes also go by the suffix PRIVATEUSE1.
-_OUT_OF_TREE = ("npu", "mlu", "musa", "openreg")
+OUT_OF_TREE = ("npu", "mlu", "musa", "openreg")
 
 
 def guess(test: TestId) -> tuple[TestId, dict[str, str]]:
@@ -25,7 +25,7 @@ def guess(test: TestId) -> tuple[TestId, dict[str, str]]:
         return test, {}
 
     classes = [template]
-    if is_private or device in _OUT_OF_TREE:
+    if is_private or device in OUT_OF_TREE:
         classes += [template + "PRIVATEUSE1", template + device.upper()]
     facts = {"device": device}
     if dtype in DTYPES:
