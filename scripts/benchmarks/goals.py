@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from benchmarks import fallback, rechecking, review, sampling, unittest_runs
+from benchmarks import fallback, rechecking, review, sampling, unittest_runs, updating
 from benchmarks.measuring import Bench, Measured
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
@@ -12,6 +12,7 @@ GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
     "fallback": fallback.measure,
     "lint": review.lint,
     "history": review.history,
+    "update": updating.measure_update,
     "exec": unittest_runs.measure_overhead,
 }
 

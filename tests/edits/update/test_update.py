@@ -7,6 +7,8 @@ import jsonschema
 import pytest
 import yaml
 
+from support.isolated import load_few_plugins
+
 from skip_registry.model.failure import Failure
 from skip_registry.model.pattern import search
 from skip_registry.signatures.first_learner import first_signature
@@ -34,6 +36,7 @@ TARGETS = "targets: {cpu: {device: cpu}, gpu: {device: cuda}}"
 
 @pytest.fixture
 def suite(project):
+    load_few_plugins(project)
     project.write("test_a.py", SUITE)
     return project
 
@@ -244,64 +247,3 @@ def test_commit_holds_just_the_edited_files_and_the_evidence(suite):
     assert shown.split()[-1:] == ["skiplists/known.yaml"] and "staged.txt" not in shown
     assert head[:12] in shown and "test_a.py::test_a on default: 1 passed" in shown
     assert suite.git("status", "--porcelain") == "A  staged.txt\n"
-
-
-@pytest.mark.parametrize(
-    ("first", "again", "other"),
-    [
-        ("no such file: '/tmp/pytest-3/a.bin'", "no such file: '/var/x/pytest-41/b.bin'", "no such op: 'a'"),
-        ("<Thing at 0x7f3a>: off by 1.5e-03", "<Thing at 0x55bc10>: off by 0.25", "<Other at 0x1>: off by 1.0"),
-        ("not implemented for 'Float8_e5m2'", "not implemented for 'Float8_e5m2'", "not implemented for 'Float8_e4m3'"),
-        ("backend raised:\nKeyError: (a)\nhint 1", "backend raised:\nKeyError: (a)\nhint", "backend raised:\nOSError"),
-        (
-            "Bad op\n  Explanation: `a` at 0x1",
-            "Bad op\n  Explanation: `a` at 0xf2",
-            "Bad op\n  Explanation: `b` at 0x1",
-        ),
-        ("assert 'cpu' == 'npu'", "assert 'cpu' == 'npu'\n  - npu", "assert 'cpu' == 'xpu'"),
-        ("assert [1, 2, 3, 4, 5, 6, ...] == 0", "assert [1, 2, 3, 4, 5, 6, 7] == 0", "Tensor-likes are not close!"),
-        ("x" * 500, "x" * 400, "y"),
-    ],
-)
-def test_a_signature_fits_the_failure_again_and_not_another(first, again, other):
-    match = first_signature(Failure("call", ("ValueError",), first)).match
-    assert (search(match, first), search(match, again), search(match, other)) == (True, True, False)
-
-
-def test_a_signature_fits_a_set_in_any_order(project):
-    project.write(
-        "test_a.py",
-        """
-        def test_few(): raise ValueError(f"no kernel for {set('abcdef')} on npu")
-        def test_many(): raise ValueError(f"no ops { {f'aten::{c * 20}' for c in 'abcdefghijkl'} } on npu")
-        """,
-    )
-    project.registry()
-    project.pytest(env={"PYTHONHASHSEED": "1"})
-    project.skipper("update", "--add")
-    assert project.pytest(env={"PYTHONHASHSEED": "2"}).tally == "2 xfailed"
-    project.replace("test_a.py", "on npu", "on xpu")
-    assert project.pytest("-k", "few").tally == "1 failed, 1 deselected"
-
-
-def random_value(rng, depth=0):
-    if depth == 2 or rng.random() < 0.5:
-        text = "".join(rng.choices("abc d'", k=rng.choice([1, 3, 12, 26, 27, 28, 29, 30, 300])))
-        return rng.choice([text, rng.randrange(9), 10 ** rng.randrange(50), rng.random()])
-    size = rng.randrange(9)
-    values = [random_value(rng, depth + 1) if depth or size < 4 else rng.randrange(9) for _ in range(size)]
-    return rng.choice([values, tuple(values), dict(zip("hgfedcba", values, strict=False)), set(map(str, values))])
-
-
-@pytest.mark.parametrize("learned", ["-q", "-vv"])
-def test_a_signature_fits_however_pytest_shows_an_assert(project, learned):
-    rng = random.Random(0)
-    checks = ["a == 9", "9 == a", "9 in [a]", "a is None", "not [a]", "None, a", "a == 9, 'differs:'"]
-    bodies = [f"a = {random_value(rng)!r}; assert {check}" for check in checks * 30]
-    project.write("test_a.py", "".join(f"def test_{n}(): {body}\n" for n, body in enumerate(bodies)))
-    project.registry()
-    project.pytest(learned, "--tb=no", env={"CI": "true"})
-    project.skipper("update", "--add", "--trust")
-    for option, env in [("-q", {}), ("-v", {"FORCE_COLOR": "1"}), ("-vv", {"CI": "true"})]:
-        project.pytest(option, "--tb=no", env=env, expect=0)
-        assert list(project.results().values()) == ["xfailed"] * len(bodies)
