@@ -51,9 +51,9 @@ def find_checkout(folder: Path) -> Checkout:
     return Checkout(Path(top), head[0] if head else None, is_shallow == "true")
 
 
-def uncommitted_edits(registry: Path) -> str | None:
-    """A digest of the edits to tracked files outside the registry, if there are any."""
+def uncommitted_edits(registry: Path, commit: str = "HEAD") -> str | None:
+    """A digest of how the tracked files outside the registry differ from a commit's, if they do."""
     options = ("--patch", "--unified=0", "--full-index", "--ignore-submodules=dirty")
     outside_registry = (":/", f":(exclude,literal){registry.name}")
-    patch = ask_git(registry.parent, "diff-index", *options, "HEAD", "--", *outside_registry)
+    patch = ask_git(registry.parent, "diff-index", *options, commit, "--", *outside_registry)
     return hashlib.sha256(patch).hexdigest() if patch else None

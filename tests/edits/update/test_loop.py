@@ -60,7 +60,9 @@ def test_a_flaky_test_is_removed_once_and_comes_back_for_good(project):
         ran = project.pytest("--skipper-target=a1", f"--skipper-results=results/{night}", env={"LUCK": luck})
         assert ran.returncode == (night < 2)
         project.skipper("update", f"results/{night}", "--add", "--commit")
-    assert rows(project, "strict", "reason", "issue", "owner") == {"test_race": (False, "Race.", "https://e.org/7", "a")}
+    assert rows(project, "strict", "reason", "issue", "owner") == {
+        "test_race": (False, "Race.", "https://e.org/7", "a")
+    }
     assert project.git("log", "--format=%s", "--grep=Update").splitlines() == [
         "Update the test registry: 1 brought back",
         "Update the test registry: 1 removed",

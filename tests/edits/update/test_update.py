@@ -1,17 +1,12 @@
 """`skipper update`: the smallest edit that the evidence supports."""
 
 import json
-import random
 
 import jsonschema
 import pytest
 import yaml
 
 from support.isolated import load_few_plugins
-
-from skip_registry.model.failure import Failure
-from skip_registry.model.pattern import search
-from skip_registry.signatures.first_learner import first_signature
 
 #: Each test fails if its name is in the variable FAIL.
 SUITE = """

@@ -33,6 +33,14 @@ def test_a_device_on_which_nothing_works_is_dead(nights, entries, tests, is_void
     assert "test_a.py::test_0" in nights.evidence(trust=True).histories
 
 
+def test_so_is_one_that_cut_the_run_short(nights):
+    nights.list()
+    run = nights.run(**many(DEAD))
+    run.results, run.finished = run.results[:2], False
+    assert "2 tests ran on cpu before the run was cut off" in nights.update(add=True)
+    assert nights.registry.entries == []
+
+
 def test_a_failure_that_hits_the_controls_says_nothing_about_a_skip(nights):
     nights.list("- {tests: [test_x, test_y], action: skip, cause: crash, reason: R.}")
     nights.run(test_x=DEAD, test_y=FAIL, test_1={**DEAD, "control": True}, test_2={**PASS, "control": True})

@@ -84,7 +84,22 @@ def test_somebodys_uncommitted_fix_doesnt_outrank_the_code_that_is_here(nights):
     nights.run(test_x=FAIL)
     nights.run(test_x=PASS, edits="their fix")
     assert nights.standings() == {"default": "known_failure"}
-    nights.uncommitted_edits = lambda: "their fix"
+    nights.edits_since = lambda commit: "their fix"
+    assert nights.standings() == {"default": "fixed"}
+
+
+def test_edits_count_on_a_target_that_patches_its_checkout_for_every_run(nights):
+    nights.list(XFAIL)
+    nights.play("F P", edits="patches")
+    assert nights.standings() == {"default": "fixed"}
+
+
+def test_a_failure_in_set_up_doesnt_interrupt_a_crash_skips_passes(nights):
+    nights.list(SKIP)
+    nights.play("PP")
+    nights.commit()
+    nights.run(test_x=failing(phase="setup"))
+    nights.play("P")
     assert nights.standings() == {"default": "fixed"}
 
 

@@ -95,6 +95,18 @@ def check_when(run: Run, registry: Registry, git: Git, lineage: Lineage) -> SetA
     return SetAside(run, "when", cause, f"Run the tests again, {_OR_TRUST}")
 
 
+def check_edits(run: Run, git: Git, is_exception: bool) -> SetAside | None:
+    """A run with uncommitted edits tested code that may never have been merged.
+
+    But some CI patches its checkout for every run. So this asks only if edits are the exception on the run's target.
+    """
+    commit, edits = run.revision
+    if not (edits and commit and git.head and is_exception) or git.edits_since(commit) == edits:
+        return None
+    cause = "it had uncommitted edits that this checkout doesn't have"
+    return SetAside(run, "when", cause, f"Commit them and run the tests again, {_OR_TRUST}")
+
+
 def _had_this_registry(header: Header, registry: Registry) -> bool:
     """`skipper init` changes nothing for a run that was made before there was a registry."""
     return header.digest == registry.digest or (header.digest == _NO_REGISTRY and not registry.entries)

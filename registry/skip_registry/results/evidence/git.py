@@ -35,8 +35,8 @@ class Git(Protocol):
     def parents(self, commits: Collection[str]) -> Mapping[str, Sequence[str]]:
         """The parents of HEAD and of its ancestors, at least as far back as these commits."""
 
-    def uncommitted_edits(self) -> str | None:
-        """What a run that started now would record as its `edits`."""
+    def edits_since(self, commit: str) -> str | None:
+        """What a run would record as its `edits`, if it had the code that is here now on top of that commit."""
 
     def registry_changes(self, since: datetime) -> Sequence[RegistryChange]:
         """The changes on this branch, newest first. A merge counts as one."""
@@ -56,7 +56,7 @@ class NoGit:
     def parents(self, commits: Collection[str]) -> Mapping[str, Sequence[str]]:
         return {}
 
-    def uncommitted_edits(self) -> str | None:
+    def edits_since(self, commit: str) -> str | None:
         return None
 
     def registry_changes(self, since: datetime) -> Sequence[RegistryChange]:

@@ -12,6 +12,7 @@ from skip_registry.results.replay import redecide
 from skip_registry.results.run import Run
 from skip_registry.signatures.fitting import fits
 from skip_registry.store.registry import Registry
+from skip_registry.wording import count
 
 #: Where so many tests ran on a device and none showed a sign of life, the device is taken to be dead.
 FEWEST_TO_JUDGE = 20
@@ -63,7 +64,7 @@ def _parts_in_doubt(run: Run) -> Iterator[_DeviceRun]:
 
 def _dead_device(run: Run, part: _DeviceRun, registry: Registry) -> tuple[str, list[Result]] | None:
     number = len({result.test for result in part.failed})
-    if part.passed or number < FEWEST_TO_JUDGE:
+    if part.passed or (number < FEWEST_TO_JUDGE and not _was_cut_short(run)):
         return None
     unlisted_causes = set()
     for result in part.failed:
@@ -71,7 +72,13 @@ def _dead_device(run: Run, part: _DeviceRun, registry: Registry) -> tuple[str, l
             unlisted_causes |= causes_of(result)
     if any(_shows_life(run, result, registry, unlisted_causes) for result in part.failed):
         return None
-    return f"{number:,} tests ran on {part.device}, and none passed or fit its signature", part.failed
+    ran = f"{count(number, 'test')} ran on {part.device}" + ("" if run.finished else " before the run was cut off")
+    return f"{ran}, and none passed or fit its signature", part.failed
+
+
+def _was_cut_short(run: Run) -> bool:
+    """A dead machine tends to end a run early, before enough tests have shown that it is dead."""
+    return not run.finished and len(run.collection.tests) >= FEWEST_TO_JUDGE
 
 
 def _shows_life(run: Run, result: Result, registry: Registry, unlisted_causes: set[Hashable]) -> bool:

@@ -158,6 +158,10 @@ class History:
         before_the_body = ("setup", "import") if self.test.names else ()
         return not any(failure.phase in before_the_body for failure in result.failures)
 
+    def _says_nothing(self, result: Result) -> bool:
+        """A failure in set-up neither bears a crash out nor rules it out."""
+        return result.verdict == "still_failing" and self.guards_a_death and not self.body_ran(result)
+
     @cached_property
     def passes(self) -> int:
         """How many passes count, since the test last failed or wasn't listed."""
@@ -165,6 +169,8 @@ class History:
         passes = 0
         for attempt in self.newest_first():
             result = attempt.result
+            if self._says_nothing(result):
+                continue
             if result.verdict in UNLISTED or self.is_failure(result) or self._fell_back(result):
                 break
             if is_skip and result.outcome == "unconfirmed":
@@ -231,7 +237,7 @@ class History:
 
     def _is_the_failure(self, result: Result) -> bool:
         """Whether it is the failure that the entries describe or, for a test that has none, the latest."""
-        if not self.is_failure(result):
+        if not self.is_failure(result) or self._says_nothing(result):
             return False
         if self.decision.disables:
             return self.verdict(result) != "changed_failure"

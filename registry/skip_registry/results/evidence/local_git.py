@@ -27,6 +27,7 @@ class LocalGit:
         self._folder = folder.resolve()
         self._start = next(parent for parent in self._folder.parents if parent.is_dir())
         self.top, self.head, self.is_shallow, self.refusal = find_checkout(self._start)
+        self._edits: dict[str, str | None] = {}
         self._known: dict[str, bool] = {}
 
     def knows(self, commit: str) -> bool:
@@ -50,8 +51,10 @@ class LocalGit:
         lines = self._ask("rev-list", "--parents", self.head, "--not", *(f"{base}^@" for base in bases), "--")
         return {commit: parents for commit, *parents in map(str.split, lines.splitlines())}
 
-    def uncommitted_edits(self) -> str | None:
-        return uncommitted_edits(self._folder) if self.head else None
+    def edits_since(self, commit: str) -> str | None:
+        if commit not in self._edits:
+            self._edits[commit] = uncommitted_edits(self._folder, commit) if self.knows(commit) else None
+        return self._edits[commit]
 
     def registry_changes(self, since: datetime) -> Sequence[RegistryChange]:
         if self.head is None or not self._folder.is_dir():

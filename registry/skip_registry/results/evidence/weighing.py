@@ -12,7 +12,7 @@ from pathlib import Path
 from skip_registry.analysis.source import Sources
 from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
-from skip_registry.results.evidence.admission import check_latest, check_when, check_where, check_whose
+from skip_registry.results.evidence.admission import check_edits, check_latest, check_when, check_where, check_whose
 from skip_registry.results.evidence.delisting import Past
 from skip_registry.results.evidence.folding import fold
 from skip_registry.results.evidence.git import Git, NoGit
@@ -124,12 +124,13 @@ def weigh(
     """The evidence in some runs. `trust` waives the rules on commits and on health."""
     runs = sorted(runs, key=lambda run: run.header.id)
     lineage = Lineage(git, [run.header.commit for run in runs])
+    run_unedited = {run.target for run in runs if run.header.commit and not run.header.edits}
     counted: list[Run] = []
     rejected: list[SetAside] = []
     for run in runs:
         objection = check_whose(run, registry.folder, git) or check_where(run, registry.manifest)
         if not (objection or trust):
-            objection = check_when(run, registry, git, lineage)
+            objection = check_when(run, registry, git, lineage) or check_edits(run, git, run.target in run_unedited)
         if objection:
             rejected.append(objection)
             continue
@@ -154,10 +155,10 @@ def as_seen(registry: Registry | None, runs: Sequence[Run]) -> Evidence:
 
 def _checked_out_last(runs: list[Run], git: Git) -> list[Run]:
     """Where runs at HEAD had different uncommitted edits, those of the code that is here now have the last word."""
-    at_head = [run for run in runs if git.head and run.header.commit == git.head]
-    if len({run.header.edits for run in at_head}) < 2:
+    at_head = [run for run in runs if run.header.commit == git.head]
+    if git.head is None or len({run.header.edits for run in at_head}) < 2:
         return runs
-    edits = git.uncommitted_edits()
+    edits = git.edits_since(git.head)
     checked_out = {run for run in at_head if run.header.edits == edits}
     return sorted(runs, key=checked_out.__contains__)
 
