@@ -1,6 +1,7 @@
 """Decodes results so that equal parts are held once. Night after night, nearly all of them are the same."""
 
 import re
+import sys
 from collections.abc import Collection, Iterator
 from itertools import chain
 
@@ -17,7 +18,7 @@ _PARTICULARS = re.compile(r',"(?:duration":[-+.\de]+|process":"[^"\\]*")')
 #: These verdicts change no entry, so it doesn't matter which process gave them.
 _ROUTINE = ("passed", "skipped", "xfailed")
 #: How many characters of lines are remembered. Failures that hold an address or a time never come again.
-_MOST_REMEMBERED = 32 << 20
+_MOST_REMEMBERED = 16 << 20
 _REDACTED_TOGETHER = 100
 
 _decode = msgspec.json.Decoder(Result).decode
@@ -70,7 +71,8 @@ class ResultPool:
         return result
 
     def _failure(self, stored: Failure) -> Failure:
-        return stored._replace(types=self.names(stored.types), statements=self.names(stored.statements))
+        phase, types, statements = sys.intern(stored.phase), self.names(stored.types), self.names(stored.statements)
+        return stored._replace(phase=phase, types=types, statements=statements)
 
     def redact(self) -> None:
         """Take secrets out of the results that were decoded since the last call. Older runs recorded them as they came.

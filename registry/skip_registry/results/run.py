@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timezone
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from skip_registry.model.fact import ALWAYS_RECORDED, FactValue, show_value
@@ -67,7 +67,7 @@ class Run:
 
     @cached_property
     def packages(self) -> Packages:
-        return frozenset(self.header.packages.items())
+        return _shared(frozenset(self.header.packages.items()))
 
     @cached_property
     def build(self) -> Build:
@@ -131,3 +131,9 @@ class Run:
 
     def identify(self, result: Result) -> TestId:
         return TestId.parse(result.test, result.origin)
+
+
+@lru_cache(maxsize=1 << 10)
+def _shared(packages: Packages) -> Packages:
+    """The first set that was equal. Builds are compared very often, and that is quick if they are one object."""
+    return packages

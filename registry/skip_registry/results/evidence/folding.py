@@ -50,7 +50,7 @@ def _gather(site: Site, tests: Collection[str]) -> dict[str, _Attempts]:
 def _histories(site: Site, attempts: _Attempts, lineage: Lineage) -> Iterator[History]:
     for own_facts, alike in _split_by_facts(attempts):
         lines = [alike]
-        if not site.has_one_build:
+        if not site.has_one_build_at_a_time:
             lines = [alike.at(positions) for positions in split_by_build(alike.runs, alike.results)]
         differing = _differing_packages([line.runs[-1] for line in lines])
         for line in lines:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
 from typing import Literal, NamedTuple
 
 from skip_registry.decision import Decision
@@ -223,15 +222,18 @@ class History:
         """By position, the passes and the failures of one cause, back to the last long streak of either."""
         passes: dict[int, Attempt] = {}
         failures: dict[int, Attempt] = {}
-        telling = [
-            (position, attempt)
-            for position, attempt in enumerate(self.attempts)
-            if self.is_pass(attempt.result) or self._is_the_failure(attempt.result)
-        ]
-        for passed, group in groupby(reversed(telling), lambda item: self.is_pass(item[1].result)):
-            streak = dict(group)
-            (passes if passed else failures).update(streak)
-            if len(streak) >= max(_SETTLED, self.policy.flaky_passes):
+        streak, streak_is_of = 0, passes
+        for position, attempt in reversed(list(enumerate(self.attempts))):
+            if self.is_pass(attempt.result):
+                kind = passes
+            elif self._is_the_failure(attempt.result):
+                kind = failures
+            else:
+                continue
+            kind[position] = attempt
+            streak = streak + 1 if kind is streak_is_of else 1
+            streak_is_of = kind
+            if streak >= max(_SETTLED, self.policy.flaky_passes):
                 break
         return passes, failures
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import groupby
 
 from skip_registry.analysis.source import Sources
 from skip_registry.model.fact import DEFAULTS, FactValue, FactValues, each_value, show_value
@@ -33,8 +34,12 @@ class Site:
         return each_value(self.facts["target"])
 
     @cached_property
-    def has_one_build(self) -> bool:
-        return len({run.packages for run in self.runs}) == 1
+    def has_one_build_at_a_time(self) -> bool:
+        """Whether packages only ever changed along with the commit, and never back."""
+        builds = [build for build, _ in groupby(run.build for run in self.runs)]
+        packages = [packages for packages, _ in groupby(build.packages for build in builds)]
+        revisions = {build.revision for build in builds}
+        return len(set(builds)) == len(revisions) and len(set(packages)) == len(packages)
 
     @cached_property
     def latest_runs(self) -> list[Run]:
