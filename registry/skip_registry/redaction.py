@@ -19,6 +19,7 @@ HOME = "~/.../"
 _SHORTEST_SECRET = 6
 #: So many characters of a secret count as a leak, where a test runner has abridged the rest.
 _SHORTEST_PART = 4
+_ABRIDGED = r"(\.\.\.|\[\d+ chars\])"
 
 _SECRET_VARIABLE = r"""(?ix)
     (?:^|_) (?:key|pass|pwd(?<!^pwd)|pat|auth|authorization|cookie|dsn|webhook|credentials?|creds) (?:_|$)
@@ -28,12 +29,15 @@ _SECRET_VARIABLE = r"""(?ix)
 _ABOUT_A_SECRET = r"(?i)_(?:file|path|dir|sock|name|type|mode|method|limit|length|size|count|enabled?|list)$"
 
 #: The end of a name whose value is a secret, in an option, an assignment or a mapping.
-_LABEL = r"(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private|account|license)[-_]?key)"
-_LABEL_CLUES = ("passw", "passphrase", "secret", "token", "key")
+_LABEL = (
+    r"(?:password|passwd|passphrase|secret|token|(?:api|access|secret|private|account|license)[-_]?key"
+    r"|(?<=[?&])sig|(?<=amz-)signature)"
+)
+_LABEL_CLUES = ("passw", "passphrase", "secret", "token", "key", "sig")
 #: `token` and `secret` are everyday words in a parser's or a model's errors, so a value must also look made up.
 _MADE_UP = r"(?=[^\s'\"]*(?:\d|(?-i:[a-z][A-Z].*[a-z][A-Z])))[\w+/=.~-]{8,}"
 
-_TOKEN_SHAPES = r"""(?x)(?<![A-Za-z0-9])(?:
+_TOKEN_SHAPES = r"""(?x)(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))(?:
     gh[pousr]_[A-Za-z0-9]{16,} | github_pat_\w{20,} | gl(?:pat|rt|dt|ptt|cbt)-[\w-]{16,}
   | hf_(?=[a-z0-9]*[A-Z])[A-Za-z0-9]{15,}
   | sk-(?=[\w-]*[A-Z0-9])[\w-]{16,} | [sr]k_(?:live|test)_[A-Za-z0-9]{16,}
@@ -67,6 +71,11 @@ class _Rule(NamedTuple):
         return re.sub(self.expression, lambda found: (found.groupdict().get("keep") or "") + self.replacement, text)
 
 
+_QUERY = _Rule(
+    "a URL's query",
+    ("://", "url: /"),  # urllib3 names the host and the rest of a URL apart.
+    r"(?P<keep>(?:\w://|url: /)[^\s?#'\"<>]{0,1000}(?:\?|#(?=\w+=)))[^\s'\"<>)]*[^\s'\"<>).,:;]",
+)
 _SECRET_RULES = (
     _Rule(
         "a private key",
@@ -74,11 +83,7 @@ _SECRET_RULES = (
         r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.*?(?:-----END [A-Z ]*PRIVATE KEY-----|\Z)",
     ),
     _Rule("credentials in a URL", ("://",), r"(?P<keep>\w://)[^\s/'\"]{1,1000}(?=@[\w\[])"),
-    _Rule(
-        "a URL's query",
-        ("://", "url: /"),  # urllib3 names the host and the rest of a URL apart.
-        r"(?P<keep>(?:\w://|url: /)[^\s?#'\"<>]{0,1000}(?:\?|#(?=\w+=)))[^\s'\"<>)]*[^\s'\"<>).,:;]",
-    ),
+    _QUERY,
     _Rule(
         "an authorization header",
         ("authorization", "cookie"),
@@ -126,17 +131,16 @@ def redact(text: str) -> str:
 
 
 def find_secret(text: str) -> str | None:
-    """What kind of secret the text holds, in words that don't give it away. A home folder doesn't count."""
-    if any(secret in text for secret in _secret_values()):
+    """What kind of secret the text holds, in words that don't give it away.
+
+    People write URLs with harmless queries, and everyday words that a variable may also hold. Neither counts here.
+    """
+    if any(secret in text and not secret.isalpha() for secret in _secret_values()):
         return "the value of a secret environment variable"
     for rule in _rules_for(text, _SECRET_RULES):
-        if rule.apply(text) != text:
+        if rule is not _QUERY and any(REDACTED not in found[0] for found in re.finditer(rule.expression, text)):
             return rule.kind
     return None
-
-
-def has_home_folder(text: str) -> bool:
-    return any(rule.apply(text) != text for rule in _rules_for(text, _HOME_RULES))
 
 
 def is_secret_name(variable: str) -> bool:
@@ -193,7 +197,7 @@ def _spellings(secret: str) -> tuple[str, ...]:
 
 def _without_abridged(text: str, secret: str) -> str:
     """pytest and unittest cut the middle out of a long value, which leaves its two ends beside their mark."""
-    pieces = re.split(r"(\.\.\.|\[\d+ chars\])", text)
+    pieces = re.split(_ABRIDGED, text)
     lengths = range(min(len(secret), 300), _SHORTEST_PART - 1, -1)
     for mark in range(1, len(pieces), 2):
         before, after = pieces[mark - 1], pieces[mark + 1]
@@ -201,4 +205,4 @@ def _without_abridged(text: str, secret: str) -> str:
             pieces[mark - 1] = before[:-length] + REDACTED
         if length := next((n for n in lengths if after.startswith(secret[-n:])), 0):
             pieces[mark + 1] = REDACTED + after[length:]
-    return "".join(pieces)
+    return re.sub(rf"{REDACTED}{_ABRIDGED}{REDACTED}", REDACTED, "".join(pieces))

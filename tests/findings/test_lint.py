@@ -42,6 +42,8 @@ CASES = {
     "overlap": ([f"test_x*, {SKIP}", "'*_half'"], "", "'*_half'", "test_y*"),
     "mergeable": (["test_x, reason: Bad sums", "test_conv1, reason: Bad sums, strict: true"], "", "true", "false"),
     "broad-selector": (["test_conv*, reason: Wrong sums"], "", "Wrong sums", "All have wrong sums"),
+    "secret": (["test_x, reason: 'Needs https://ci:hunter22@hub'"], "", "ci:hunter22", "REDACTED"),
+    "weak-signature": (["test_x, raises: AssertionError"], "", "Error", "Error, at: assert ok"),
     "unsigned-xfail": (["test_x, owner: me"], "", "owner: me", "raises: KeyError"),
 }
 

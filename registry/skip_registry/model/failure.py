@@ -7,6 +7,11 @@ CAUSED_BY = "Caused by"
 _HEADLINE_LENGTH = 200
 
 
+def numbered(statement: str, number: int) -> str:
+    """One of several statements in a function that have the same text, counted from 1."""
+    return f"{statement} # ({number})"
+
+
 class Failure(NamedTuple):
     """Results store the fields by position, so a new one goes last and has a default."""
 

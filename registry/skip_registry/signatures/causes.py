@@ -9,10 +9,9 @@ from typing import NamedTuple
 from skip_registry.model.failure import Failure
 from skip_registry.signatures import vocabulary
 from skip_registry.signatures.closeness import read_closeness
-from skip_registry.signatures.masking import SPACES, Piece
-from skip_registry.signatures.shape import GAP, shape_of
+from skip_registry.signatures.masking import ANY_WORD, Piece, text_of
+from skip_registry.signatures.shape import shape_of
 
-_VARYING = "…"
 #: Figures and addresses never tell causes apart. With one spelling for all, most messages are found in the cache.
 _FIGURE = re.compile(r"(?<![\w.:-])(?:\d+\.\d+(?:e[-+]?\d+)?(?![.\d])|0x[0-9a-f]{9,})")
 
@@ -46,21 +45,14 @@ def cause_of_text(text: str) -> Cause:
 @lru_cache(maxsize=1 << 16)
 def _cause_of(failure: Failure) -> Cause:
     shape = shape_of(failure)
-    hidden = ("varying", "op") if says_dtype_is_missing(shape.pieces) else ("varying",)
-    text = "".join(_shown(piece, hidden) for piece in shape.pieces)
-    text = re.sub(f"{_VARYING}(?: ?{_VARYING})+", _VARYING, text)
+    pieces = shape.pieces
+    if says_dtype_is_missing(pieces):
+        pieces = tuple(ANY_WORD if piece.kind == "op" else piece for piece in pieces)
+    text = text_of(pieces)
     if shape.at and (shape.may_be_silent or not re.search(r"\w", text)):
         text = shape.at
     label = ": ".join(filter(None, [shape.raises if failure.types else "", text]))
     return Cause(label if failure.phase == "call" else f"{label} (during {failure.phase})")
-
-
-def _shown(piece: Piece, hidden: tuple[str, ...]) -> str:
-    if piece == SPACES:
-        return " "
-    if piece == GAP:
-        return f" {_VARYING} "
-    return _VARYING if piece.kind in hidden else piece.text
 
 
 def says_something_is_missing(pieces: Sequence[Piece]) -> bool:

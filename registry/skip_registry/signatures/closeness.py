@@ -11,7 +11,13 @@ _ABSOLUTE = (
 _RELATIVE = rf"(?:Greatest r|Max r|R)elative difference(?: among violations)?: {_NUMBER}"
 #: NumPy gives no figure if the two differ in where their NaNs or infinities are.
 _NOT_FINITE = r"(nan|inf) (?:location|values) mismatch"
-_MISMATCH = r"The values for attribute '(\w+)' do not match|\((shape|dtype)s .* mismatch\)"
+_MISMATCHES = (
+    r"attribute '(\w+)(?:\(\))?' do not match.*",
+    r"\((shape|dtype)s .* mismatch\)",
+    r"(shape) .* does not match reference output shape",
+)
+#: How many elements differ, where a report says so.
+_COUNT = r"Mismatched elements: (\d+)|Scalars are not"
 
 
 class Closeness(NamedTuple):
@@ -19,6 +25,17 @@ class Closeness(NamedTuple):
 
     abs: float
     rel: float | None = None
+    #: Only one value was off, so the error is a single draw and not the largest of many.
+    is_single: bool = False
+
+
+class Mismatch(NamedTuple):
+    """Two results could not be compared at all."""
+
+    #: Such as `shape` or `dtype`.
+    attribute: str
+    #: The passage that says so.
+    words: str
 
 
 def read_closeness(text: str) -> Closeness | None:
@@ -27,13 +44,16 @@ def read_closeness(text: str) -> Closeness | None:
     if not absolute:
         return None
     relative = re.findall(_RELATIVE, text)
-    return Closeness(_worst(absolute), _worst(relative) if relative else None)
+    count = re.search(_COUNT, text)
+    is_single = count is not None and count[1] in (None, "1")
+    return Closeness(_worst(absolute), _worst(relative) if relative else None, is_single)
 
 
-def mismatched_attribute(text: str) -> str | None:
-    """What kept two results from being compared at all, such as `shape` or `dtype`."""
-    found = re.search(_MISMATCH, text)
-    return (found[1] or found[2]) if found else None
+def mismatched_attribute(text: str) -> Mismatch | None:
+    for expression in _MISMATCHES:
+        if found := re.search(expression, text):
+            return Mismatch(found[1], found[0])
+    return None
 
 
 def _worst(numbers: list[str]) -> float:

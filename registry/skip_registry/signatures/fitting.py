@@ -4,7 +4,7 @@ import math
 import re
 from functools import lru_cache
 
-from skip_registry.model.failure import CAUSED_BY, Failure
+from skip_registry.model.failure import CAUSED_BY, Failure, numbered
 from skip_registry.model.pattern import search
 from skip_registry.model.signature import Signature, Tolerance
 from skip_registry.redaction import redact
@@ -38,7 +38,9 @@ def difference(signature: Signature, failure: Failure) -> str | None:
     if signature.within and (excess := _excess(signature.within, failure)):
         return excess
     if signature.match is not None and not fits_match(signature.match, failure):
-        return _other_message(signature.match, failure)
+        from skip_registry.signatures.changes import changed_message  # A green run never needs the learner.
+
+        return changed_message(signature.match, failure)
     return None
 
 
@@ -75,6 +77,8 @@ def _fits_at(text: str, failure: Failure) -> bool:
 
 def _holds(statement: str, text: str) -> bool:
     """Whether the text occurs in the statement. But `assert n == 1` is not a part of `assert n == 10`."""
+    if text == numbered(statement, 1):  # Its twins have been deleted since.
+        return True
     if _squeezed(text) not in _squeezed(statement):
         return False
     if text.startswith("assert ") and statement.startswith(text) and text[-1].isalnum():
@@ -93,8 +97,8 @@ def _excess(tolerance: Tolerance, failure: Failure) -> str | None:
     """How the failure goes beyond the tolerance, in words. None if it stays within."""
     limit = tolerance.abs if tolerance.abs is not None else tolerance.rel
     was = f"the error was at most {limit:g}"
-    if attribute := mismatched_attribute(failure.text):
-        return f"{was}, and now the {attribute} differs"
+    if mismatch := mismatched_attribute(failure.text):
+        return f"{was}, and now the {mismatch.attribute} differs"
     error = read_closeness(failure.text)
     if error is None:
         return f"{was}, and now the failure reports none"
@@ -106,8 +110,3 @@ def _excess(tolerance: Tolerance, failure: Failure) -> str | None:
     if error.rel is None:
         return f"{was}, and now the failure reports none"
     return None if error.rel <= tolerance.rel else f"{was}, and is now {error.rel:g}"
-
-
-def _other_message(expression: str, failure: Failure) -> str:
-    now = failure.message.strip().partition("\n")[0][:200]
-    return f"the message matched `{expression}`, and is now `{now}`"

@@ -13,21 +13,31 @@ _LEAST_LENGTH = 40
 _MOST_LENGTH = 180
 _MOST_HEADLINES = 3
 _MOST_DETAILS = 3
+_NEARBY = 600
 
 #: A line that says only where an error passed through.
-_BOILERPLATE = r"(?:Exception from \S+:|[-=*_ ]+|\[\.\.\.\]|FAILURE:)$"
+_BOILERPLATE = (
+    r"(?:Exception from \S+:|Check 'false' failed at \S+:|FrontEnd API failed with \w+:|[-=*_ ]+|\[\.\.\.\]|FAILURE:)$"
+)
 #: What torch_npu, c10d and glog put in front of the error itself.
 _PREFIX = (
     r"(?:\S+:\d+ (?=\w+ function error)|\[[^\]\n]*\.(?:cc|cpp|h):\d+\] *|\[rank\d+\]: *"
     r"|The Inner error is reported as above.*(?=current working))"
 )
-#: From here on a message gives advice, a stack or a list of what would have worked.
+#: From here on a message gives advice or a stack.
 _EPILOGUE = r"""(?mx)
     ^\s*(?:Exception\ raised\ from|C\+\+\ CapturedTraceback|frame\ \#0
-      |from\ user\ code:|Set\ TORCH|Original\ traceback|TraceBack\ \(most)
+      |from\ user\ code:|Set\ TORCH|Original\ traceback)
   | \ is\ only\ available\ for\ these\ backends
 """
-_ALTERNATIVES = r",? ?(?:should be in dtype support list|[Ss]upported (?:d?types|values) (?:are|is|:))"
+#: A command line is long, and full of paths and ports. The statement that ran it says the same.
+_CHILD_ENDED = r"(?s)(?:\w+: )?Command '.*' (returned non-zero exit status \d+|died with <\S+|timed out)"
+#: The rest of a line is dropped from here: pytest's account of an `assert`, the arguments of a node, the test's
+#: name, and a list of what would have worked.
+_LINE_ENDING = r"""(?x)
+    (?<=AssertionError):\ assert\  | \(\*\( | \\n\\nTo\ execute\ this\ test | (?<=\d)\ \(opset
+  | ,?\ ?(?:should\ be\ in\ dtype\ support\ list|[Ss]upported\ (?:d?types|values)\ (?:are|is|:))
+"""
 #: Below its headline, a message may have these. Each gives the passage as its group.
 _DETAILS = (
     r"(?m)^\s*Explanation: (.+)",  # Dynamo's headline names only a kind of graph break.
@@ -36,7 +46,12 @@ _DETAILS = (
     r"(?m)^\s*(target: \S+)",  # The op that Inductor couldn't lower.
     r"(?m)^\S+:\d+(?::\d+)?: (?:fatal )?(error: .+)",  # A compiler's first error.
     r"(?m)^-- ((?:No conversion rule|Conversion is failed).+)",  # OpenVINO's summary.
-    r"\bE[A-Z\d]\d{4}\)?: (?:\[PID: ?\d+\] )?(?:[\d:.-]{19,} +)?(.+)",  # CANN's own explanation.
+    r"\bE[A-Z\d]\d{4}\)?: +(?:\[PID: ?\d+\] )?(?:[\d:.-]{19,} +)?"  # CANN's own explanation.
+    r"(?!Inner Error|The error from|\[PID|\d|\s)(.+)",
+    r"\berrorStr: (.+?)(?=\. |\.?\n|\.?$)",  # What an NPU's core reported.
+    r"(?i)(?:\berror|failures?(?:\(s\))?|\breasons?):\s*\n\s*(?:- (?:\d+/\d+: )?)?(\S.*)",  # A line that is announced.
+    r"(?m)^ +- (\S.*)",  # The first item of a list under the headline.
+    r"(?m)^\s*(?:\w+ ){1,2}error: (\S.*)",  # As from torch.load's unpickler.
     r"(?m)^(\w*(?:Error|Exception): .+)",  # As TorchScript and Triton end their excerpts of source.
 )
 
@@ -59,6 +74,11 @@ def gist(failure: Failure) -> list[str]:
     return [*passages, CAUSED_BY, *innermost]
 
 
+def without_type(passage: str) -> str:
+    """A relayed error's message, without the name of its exception in front."""
+    return re.sub(rf"^(?:{CAUSED_BY} )?\w*(?:Error|Exception)(?:: |:?$)", "", passage)
+
+
 def _is_quoted(underlying: str, message: str) -> bool:
     headline = underlying.partition(": ")[2].strip().partition("\n")[0]
     return bool(headline) and any(headline[:_LEAST_LENGTH] in passage for passage in message_gist(message))
@@ -67,12 +87,14 @@ def _is_quoted(underlying: str, message: str) -> bool:
 def message_gist(message: str) -> list[str]:
     relayed = find_exception(message)
     text = message[relayed.start(1) :] if relayed else message
+    if ending := re.match(_CHILD_ENDED, text):
+        return [ending[1]]
     if epilogue := re.search(_EPILOGUE, text):
         text = text[: epilogue.start()]
     spans = list(_headlines(text))
     if not spans:
         return []
-    spans += _details(text, spans[-1].end)
+    spans += _details(text, spans)
     spans += _codes_and_names(text, spans)
     return [text[start:end] for start, end in _without_overlaps(spans)]
 
@@ -92,8 +114,8 @@ def _headlines(text: str) -> Iterator[Span]:
 
 def _first_sentences(text: str, start: int, end: int) -> Span:
     line = text[start:end]
-    if alternatives := re.search(_ALTERNATIVES, line):
-        line = line[: alternatives.start()] or line
+    if ending := re.search(_LINE_ENDING, line):
+        line = line[: ending.start()] or line
     if sentence := re.match(rf".{{{_LEAST_LENGTH},{_MOST_LENGTH}}}?[a-z'\")]{{2}}(?=\. +[A-Z])", line):
         line = sentence[0]
     elif len(line) > _MOST_LENGTH:
@@ -101,30 +123,35 @@ def _first_sentences(text: str, start: int, end: int) -> Span:
     return Span(start, start + len(line.rstrip()))
 
 
-def _details(text: str, start: int) -> list[Span]:
-    spans = []
+def _details(text: str, spans: list[Span]) -> list[Span]:
+    """The passages below the headlines that say something new."""
+    details: list[Span] = []
     for expression in _DETAILS:
-        if found := re.compile(expression).search(text, start):
-            spans.append(_first_sentences(text, *found.span(1)))
-    return spans[:_MOST_DETAILS]
+        if found := re.compile(expression).search(text, spans[-1].end):
+            detail = _first_sentences(text, *found.span(1))
+            if text[detail.start : detail.end] not in _joined(text, spans + details):
+                details.append(detail)
+    return details[:_MOST_DETAILS]
 
 
 def _codes_and_names(text: str, spans: list[Span]) -> Iterator[Span]:
-    """The first error code, op and dtype, wherever they are, unless the passages have one already."""
-    kept = "\n".join(text[start:end] for start, end in spans)
-    first_paragraph = text.strip().partition("\n\n")[0][:600]
-    for expression, where in [
-        (vocabulary.CODE, text),
-        (rf"\b{vocabulary.OP}", first_paragraph),
-        (rf"\b{vocabulary.DTYPE}", first_paragraph),
-    ]:
-        if not re.search(expression, kept, re.VERBOSE) and (found := re.search(expression, where, re.VERBOSE)):
-            yield Span(*_located(found, text, where))
+    """The first error code, op and dtype, unless the passages have one already."""
+    kept = _joined(text, spans)
+    # Further down, an op or a dtype is more often in an example or a list than a part of the error.
+    paragraph_end = re.search(r"\S(?=\n\n|\s+Hint:)", text)
+    nearby = min(paragraph_end.end() if paragraph_end else len(text), _NEARBY)
+    wanted = {vocabulary.CODE: len(text), rf"\b{vocabulary.OP}": nearby}
+    if "type" in kept.lower() or re.search(vocabulary.MISSING, kept, re.VERBOSE):
+        wanted[rf"\b{vocabulary.DTYPE}"] = nearby
+    for expression, end in wanted.items():
+        pattern = re.compile(expression, re.VERBOSE)
+        found = None if pattern.search(kept) else pattern.search(text)
+        if found and found.start() < end:
+            yield Span(*found.span())
 
 
-def _located(found: re.Match[str], text: str, part: str) -> tuple[int, int]:
-    offset = text.index(part)
-    return offset + found.start(), offset + found.end()
+def _joined(text: str, spans: list[Span]) -> str:
+    return "\n".join(text[start:end] for start, end in spans)
 
 
 def _without_overlaps(spans: list[Span]) -> Iterator[Span]:

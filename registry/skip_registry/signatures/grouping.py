@@ -10,7 +10,7 @@ from skip_registry.model.failure import Failure
 from skip_registry.model.signature import Signature
 from skip_registry.signatures.causes import says_dtype_is_missing, says_something_is_missing
 from skip_registry.signatures.closeness import Closeness, read_closeness
-from skip_registry.signatures.learning import reason_for, signature_of
+from skip_registry.signatures.learning import common_reason, reason_for, signature_of
 from skip_registry.signatures.masking import ANY_WORD, Piece
 from skip_registry.signatures.shape import Shape, shape_of, usable_part
 from skip_registry.signatures.tolerances import bands
@@ -64,7 +64,9 @@ def group_failures(attempts: Iterable[tuple[str, Sequence[Failure]]]) -> Groupin
             failures = list(dict.fromkeys(sighting.failure for sighting in band))
             signature = signature_of(shape, failures)
             grouping.signatures |= dict.fromkeys(band, signature)
-            grouping.reasons.setdefault(signature, reason_for(failures[0]))
+            is_joined = shape.pieces != shape_of(failures[0]).pieces
+            reason = common_reason(shape, failures[0]) if is_joined else reason_for(failures[0])
+            grouping.reasons.setdefault(signature, reason)
     return grouping
 
 

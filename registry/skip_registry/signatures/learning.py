@@ -1,24 +1,24 @@
 """Makes a signature that fits a failure when it comes again, and not other failures."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import reduce
-from typing import Any
 
 from skip_registry.model.failure import CAUSED_BY, Failure
-from skip_registry.model.signature import Signature as Signature
+from skip_registry.model.signature import Signature
 from skip_registry.signatures.closeness import read_closeness
-from skip_registry.signatures.first_learner import first_signature
 from skip_registry.signatures.fitting import fits_match
 from skip_registry.signatures.gist import gist
-from skip_registry.signatures.masking import ANYTHING, Piece, escape, expression_of
-from skip_registry.signatures.shape import GAP, Shape, shape_of
-from skip_registry.signatures.tolerances import tolerance_for
+from skip_registry.signatures.masking import ANYTHING, GAP, OPTIONAL_WORD, Piece, escape, expression_of, text_of
+from skip_registry.signatures.shape import Shape, shape_of
+from skip_registry.signatures.tolerances import floor_for, tolerance_for
 from skip_registry.signatures.variation import common_shape
 
 #: A message with fewer letters than this could be a part of many others, so it is matched whole.
 _SHORT = 16
 _MOST_REASON = 200
+#: How torch, NumPy and ExecuTorch introduce the absolute error.
+_ERROR_LABELS = ("absolute difference: ", r"absolute difference[\w ]*: ", "abs: ")
 
 
 def learn(failures: Sequence[Failure]) -> Signature:
@@ -35,28 +35,42 @@ def learn(failures: Sequence[Failure]) -> Signature:
 
 def signature_of(shape: Shape, failures: Sequence[Failure]) -> Signature:
     """The signature for a shape, which the given failures have."""
-    within = None
-    if shape.is_measured:
-        errors = [read_closeness(failure.text) for failure in failures]
-        within = tolerance_for([error for error in errors if error is not None])
-    return Signature((shape.raises,), _match(shape, failures), shape.at, within, (shape.phase,))
+    signature = Signature((shape.raises,), _match(shape, failures), shape.at, None, (shape.phase,))
+    if not shape.is_measured:
+        return signature
+    errors = list(filter(None, (read_closeness(failure.text) for failure in failures)))
+    if not signature.match and (floor := floor_for(errors)):
+        expressions = (label + floor for label in _ERROR_LABELS)
+        signature = signature._replace(match=_first_that_fits(expressions, failures))
+    return signature._replace(within=tolerance_for(errors))
 
 
 def reason_for(failure: Failure) -> str:
     """A first reason for an entry, which a person is expected to improve."""
-    text = " ".join(" ".join(gist(failure)).split())
-    text = re.sub(r"0x[0-9a-f]{9,}|(?<![\w.:/])/[^\s'\"]+/|\b(?=[a-z]*\d)[0-9a-z]{16,}\b", "…", text)
+    text = " ".join(" … ".join(gist(failure)).replace(": … ", ": ").split())
+    text = re.sub(r"0x[0-9a-f]{9,}|(?<![\w.:/~])/[^\s'\"]+/|\b(?=[a-z]*\d)[0-9a-z]{16,}\b", "…", text)
     return str(failure._replace(message=text[:_MOST_REASON]))
+
+
+def common_reason(shape: Shape, failure: Failure) -> str:
+    """The same for failures of several shapes, so that it doesn't blame the op of the one that came first."""
+    return str(failure._replace(message=text_of(shape.pieces)))
 
 
 def _match(shape: Shape, failures: Sequence[Failure]) -> str | None:
     """The tightest expression that all the failures fit."""
-    for expression in _expressions(shape):
+    if expression := _first_that_fits(_expressions(shape), failures):
+        return expression
+    # Masking has misread something. The messages as they stand are too tight at worst, and hide nothing.
+    headlines = dict.fromkeys(passage for failure in failures for passage in gist(failure)[:1])
+    return _first_that_fits(["|".join(map(escape, headlines))], failures) if shape.pieces and headlines else None
+
+
+def _first_that_fits(expressions: Iterable[str], failures: Sequence[Failure]) -> str | None:
+    for expression in expressions:
         if all(fits_match(expression, failure) for failure in failures):
             return expression
-    # Masking has misread something. The messages as they stand are too tight at worst, and hide nothing.
-    passages = dict.fromkeys(passage for failure in failures for passage in gist(failure)[-1:])
-    return "|".join(map(escape, passages)) if shape.pieces and passages else None
+    return None
 
 
 def _expressions(shape: Shape) -> list[str]:
@@ -73,12 +87,13 @@ def _expressions(shape: Shape) -> list[str]:
     letters = sum(len(piece.text) for piece in pieces if piece.kind != "varying")
     if letters >= _SHORT or pieces != shape.pieces or CAUSED_BY in body:
         return open_ended
-    return [f"{flags}^{body}$", *open_ended]
+    # pytest may add lines to the message of an `assert`, and the statement is there to tell it from others.
+    return [f"{flags}^{body}{_boundary(pieces[-1]) if shape.at else '$'}", *open_ended]
 
 
 def _trimmed(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
     """An expression is searched for, so a wildcard at either end adds nothing."""
-    idle = (GAP, ANYTHING, Piece("varying", r"\S*"), Piece("mark", " "))
+    idle = (GAP, ANYTHING, OPTIONAL_WORD, Piece("mark", " "))
     while pieces and pieces[0] in idle:
         pieces = pieces[1:]
     while pieces and pieces[-1] in idle:
@@ -89,9 +104,3 @@ def _trimmed(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
 def _boundary(last: Piece) -> str:
     """Keeps `status 1` from fitting `status 139`, and `add` from fitting `addmm`."""
     return r"\b" if last.kind in ("word", "op", "dtype", "code") else ""
-
-
-def sign(failure: Failure) -> Any:
-    """For `update`, until it groups failures itself."""
-    signature = first_signature(failure)
-    return signature._replace(raises=signature.raises[0], during=signature.during[0])  # type: ignore[arg-type]

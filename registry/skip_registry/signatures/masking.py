@@ -21,11 +21,15 @@ class Piece(NamedTuple):
 
 
 ANYTHING = Piece("varying", ".*")
+#: Stands between two passages, which may be lines apart.
+GAP = Piece("varying", "(?s:.*)")
+OPTIONAL_WORD = Piece("varying", r"\S*")
 ANY_WORD = Piece("varying", r"\S+")
 SPACES = Piece("varying", r"\s+")
 DIGITS = Piece("varying", r"\d+")
 INTEGER = Piece("varying", r"-?\d+")
 FINITE = Piece("varying", r"[-+.\de]+")
+_SHOWN = {SPACES: " ", GAP: " … "}
 
 #: A figure this large was read from memory that nothing wrote, and next time it may be nan.
 _GARBAGE = 1e9
@@ -38,20 +42,21 @@ _MOMENT = rf"""
   | (?:{_WEEKDAY})?(?:{_MONTH}\ +\d\d?,?|\d\d?\ {_MONTH})(?:\ \d{{4}})?(?:\ {_TIME}(?:\ \d{{4}})?)?
   | (?:[EWIF]\d{{3,4}}\ )?{_TIME}
 """
-_UNIT = r"(?:[KMGTk]i?B|[Bb]ytes?|B|[mnuµ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|hours?|h|m)\b"
+_UNIT = r"(?:[KMGTPEk]i?B|[Bb]ytes?|B|[mnuµ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|hours?|h|m)\b"
 _PATH_CHARACTER = r"[^\s'\"`,;:()\[\]<>]"
 
 #: The first alternative that matches at a place wins.
 _TOKEN = rf"""(?x)
     (?P<secret>{REDACTED})
+  | (?P<colour>\x1b\[[\d;]*m)
   | (?P<moment>\b(?:{_MOMENT}))
   | (?P<numbered>{vocabulary.BEFORE_CODE})(?P<number>{vocabulary.CODE_NUMBER})
   | (?P<code>\b{vocabulary.NAMED_CODE})
   | (?P<op>(?<![\w/]){vocabulary.OP})
   | (?P<dtype>\b{vocabulary.DTYPE})
   | (?P<array>\b(?:tensor|array|Array|FakeTensor)\((?:[^()]|\([^()]*\))*\)?)
-  | (?P<set>\{{[^{{}}]*(?:,[^{{}}]*\}}|$))
-  | (?P<numbers>[\[(][-+\d.,e\ \[\]()]*[\])](?<!\(\))|\[\d+\ chars\])
+  | (?P<set>\{{(?![^{{}}]*['\w]:\ )[^{{}}]*(?:,[^{{}}]*\}}|$))
+  | (?P<numbers>(?!\(-?\d*\))[\[(][-+\d.,e\ \[\]()]*[\])]|\[\d+\ chars\])
   | (?P<quoted_path>(?<=['"])(?:[A-Za-z]:\\|~?/)[^'"\n]*[/\\][^'"\n]*(?=['"]))
   | (?P<path>
         (?:(?<![\w.:/)\]])|(?<=-[IL])|(?<=file://))
@@ -62,7 +67,7 @@ _TOKEN = rf"""(?x)
       | \b\d+(?:\.\d+){{2,}}(?:[+a-z][\w.+]*)?
       | \b(?:runner|node|host|pod|worker|ip|agent|vm)-[\w-]+(?:\.[\w-]+)* | \blocalhost(?=:\d) | \[::1\]
     )
-  | (?P<quantity>(?<![\w.])(?:\d+(?:\.\d+)?\ ?{_UNIT}\ ?)*\d+(?:\.\d+)?\ ?{_UNIT})
+  | (?P<quantity>(?<![\w.])(?:\d+(?:\.\d+)?\ ?{_UNIT}\ ?)*\d+(?:\.\d*)?\ ?{_UNIT})
   | (?P<float>(?<![\w.])-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)\b)
   | (?P<integer>(?<![\w.])-?\d+(?:,\d{{3}}\b)*\b)
   | (?P<temporary>\b(?:tmp|\w+[_-])[a-z0-9_]{{8}}(?=\.(?!(?:py|cpp|cc|cu|h|so)\b)[a-z]\w{{0,4}}\b(?![.(]\w))
@@ -73,10 +78,10 @@ _TOKEN = rf"""(?x)
 """
 #: Names in which the digits are not a counter.
 _NUMBERED_NAME = (
-    r"(?i:[a-z]*[1-3]d[a-z]*|log(?:2|10|1p)|exp(?:2|m1)|atan2|relu6|i?[rh]?fft2"
-    r"|i[01]e?|l[12](?:loss)?|mat[12]|col2im|im2col)"
+    r"(?i:[a-z]*\dd[a-z]*|log(?:2|10|1p)|exp(?:2|m1)|atan2|relu6|i?[rh]?fft2"
+    r"|i[01]e?|l[12](?:loss)?|mat[12]|col2im|im2col|c10d?|sm\d+)"
 )
-_TEMPORARY_FOLDER = r"(?i)[/\\](?:te?mp|pytest-|folders[/\\])"
+_TEMPORARY_FOLDER = r"(?i)[/\\](?:te?mp|shm/|pytest-|folders[/\\])"
 
 
 def escape(text: str) -> str:
@@ -88,24 +93,42 @@ def expression_of(pieces: Iterable[Piece]) -> str:
     return "".join(piece.expression for piece in pieces)
 
 
+def text_of(pieces: Iterable[Piece]) -> str:
+    """For people: an ellipsis stands for whatever varies."""
+    text = "".join(_SHOWN.get(piece, "…") if piece.kind == "varying" else piece.text for piece in pieces)
+    return re.sub("…(?: ?…)+", "…", text).strip()
+
+
+def mask_passages(passages: Iterable[str]) -> tuple[Piece, ...]:
+    pieces: list[Piece] = []
+    for passage in passages:
+        for piece in [GAP, *mask(passage)]:
+            if pieces and {piece, pieces[-1]} <= {GAP, ANYTHING}:
+                pieces[-1] = GAP if GAP in (piece, pieces[-1]) else ANYTHING
+            else:
+                pieces.append(piece)
+    return tuple(pieces[1:])
+
+
 def mask(text: str) -> list[Piece]:
     pieces: list[Piece] = []
     for token in re.finditer(_TOKEN, text):
         name = token.lastgroup or "mark"
         if name == "number":
-            pieces += [*_plain(token["numbered"]), Piece("code", token["number"])]
+            pieces += [*plain(token["numbered"]), Piece("code", token["number"])]
         else:
             pieces += _READERS[name](token[0])
     return pieces
 
 
-def _plain(text: str) -> list[Piece]:
+def plain(text: str) -> list[Piece]:
+    """The pieces of a text in which nothing varies."""
     return [Piece("word" if part[0].isalnum() else "mark", part) for part in re.findall(r"\w+|.", text)]
 
 
 def _word(word: str) -> Iterator[Piece]:
     """A word is kept, but for its counters (`buf3`, `add_1`), unless it is a random name."""
-    if word.isalpha():
+    if word.isalpha() and not re.fullmatch("[a-f]{8,}", word):
         yield Piece("word", word)
         return
     parts = word.split("_")
@@ -125,10 +148,10 @@ def _word(word: str) -> Iterator[Piece]:
 
 
 def _is_random(part: str) -> bool:
-    if len(part) < 5 or part.isdigit() or re.fullmatch(rf"{_NUMBERED_NAME}|\d+(?:x\d+)+", part):
-        return False
     if re.fullmatch(r"[0-9a-f]{7,}|[0-9A-F]{8,}", part):
         return True
+    if len(part) < 5 or part.isdigit() or re.fullmatch(rf"{_NUMBERED_NAME}|\d+(?:x\d+)+", part):
+        return False
     digit_runs = len(re.findall(r"\d+", part))
     has_inner_digit = re.search(r"\d[a-z]", part) is not None and part.islower()
     return has_inner_digit or digit_runs > 2 or (digit_runs > 0 and len(part) >= 24)
@@ -139,7 +162,7 @@ def _path(path: str, folders: Piece) -> list[Piece]:
     name = re.split(r"[/\\]", path)[-1]
     if re.search(_TEMPORARY_FOLDER, path):
         extension = re.search(r"\.[a-z]\w{0,4}$", name)
-        return [folders, *_plain(extension[0])] if extension else [folders]
+        return [folders, *plain(extension[0])] if extension else [folders]
     return [folders, *mask(name)]
 
 
@@ -154,7 +177,13 @@ def _set(text: str) -> list[Piece]:
 
 def _numbers(text: str) -> list[Piece]:
     """A shape, an index or a list of values. Even its length may differ next time."""
-    return [Piece("mark", text[0]), ANYTHING]
+    return [Piece("mark", text[0]), ANYTHING, Piece("mark", text[-1])]
+
+
+def _integer(text: str) -> list[Piece]:
+    if "," in text:
+        return [Piece("varying", r"[\d,]+")]
+    return [Piece("varying", r"[-\w]+") if len(text) >= 7 else INTEGER]  # A hash may happen to have no letter.
 
 
 def _float(text: str) -> list[Piece]:
@@ -163,19 +192,20 @@ def _float(text: str) -> list[Piece]:
 
 _READERS: dict[str, Callable[[str], Iterable[Piece]]] = {
     "secret": lambda text: [ANYTHING],
+    "colour": lambda text: [OPTIONAL_WORD],
     "moment": lambda text: [ANYTHING],
     "code": lambda text: [Piece("code", text)],
     "op": lambda text: [Piece("op", text)],
     "dtype": lambda text: [Piece("dtype", text)],
-    "array": lambda text: [*_plain(text[: text.index("(") + 1]), ANYTHING],
+    "array": lambda text: [*plain(text[: text.index("(") + 1]), ANYTHING],
     "set": _set,
     "numbers": _numbers,
     "quoted_path": lambda text: _path(text, ANYTHING),
-    "path": lambda text: _path(text, Piece("varying", r"\S*")),
+    "path": lambda text: _path(text, OPTIONAL_WORD),
     "identifier": lambda text: [ANY_WORD],
     "quantity": lambda text: [ANYTHING],
     "float": _float,
-    "integer": lambda text: [Piece("varying", r"[\d,]+") if "," in text else INTEGER],
+    "integer": _integer,
     "temporary": lambda text: [*mask(text[:-8]), Piece("varying", r"\w+")],
     "word": _word,
     "spaces": lambda text: [SPACES],

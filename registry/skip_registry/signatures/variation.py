@@ -2,8 +2,8 @@
 
 from difflib import SequenceMatcher
 
-from skip_registry.signatures.masking import ANY_WORD, ANYTHING, Piece
-from skip_registry.signatures.shape import GAP, Shape
+from skip_registry.signatures.masking import ANY_WORD, ANYTHING, GAP, Piece
+from skip_registry.signatures.shape import Shape
 
 #: Two attempts show one bug if they have this share of their words in common.
 _LEAST_IN_COMMON = 0.6

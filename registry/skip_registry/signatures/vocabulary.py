@@ -10,7 +10,7 @@ DTYPE = r"""(?:
   | (?:Complex)?(?:Half|Float|Double)(?:\d_e\dm\d\w*)?\b
   | (?:BFloat16|Byte|Char|Short|Long|Bool|Q?U?Int\d*)\b
   | (?:DT|ACL)_(?:B?FLOAT|BF|DOUBLE|U?INT|BOOL|COMPLEX)\w*
-  | (?:[fiu](?:8|16|32|64)|double|half)\b
+  | [fiu](?:8|16|32|64)\b | (?:double|half)\b(?![\ -](?:check|free|back|of|the))
   | (?:(?<=')|(?<=type\ )|(?<=for\ ))(?:bool|float|int|long)\b
 )"""
 
@@ -26,7 +26,7 @@ BEFORE_CODE = r"""(?i:
     \b(?:\w*code|status|errno|err|error|signal|ret|retval|returns|returned|result|hresult|winerror)
     (?:\ (?:is|of|was|number))?\ ?[:=]?\ ?[(\[]?
 )"""
-CODE_NUMBER = r"-?(?:0x[0-9a-fA-F]{1,8}|\d{1,10})\b(?![.:-]\d)"
+CODE_NUMBER = r"-?(?:0x:?[0-9a-fA-F]{1,8}|\d{1,10})\b(?![.:-]\d)"
 #: A code that needs no words before it: CANN's EZ1001 and E39999, torch_npu's ERR00100, SIGSEGV, UR_RESULT_ERROR_X.
 NAMED_CODE = r"""(?:
     E[A-Z\d]\d{4}\b | ERR\d{5}\b | SIG[A-Z]{3,6}\b
@@ -53,5 +53,5 @@ STOCK_CHECK = r"""(?:
 #: Python's own errors that any line of any program may raise.
 STOCK_ERROR = r"""(?:
     ^'?NoneType'?\ object | ^\w+\ index\ out\ of\ range | division\ (?:or\ modulo\ )?by\ zero | values\ to\ unpack
-  | ^math\ (?:domain|range)\ error | ^pop\ from\ empty
+  | ^math\ (?:domain|range)\ error | ^pop\ from\ empty | ^returned\ non-zero | ^died\ with | ^timed\ out$
 )"""

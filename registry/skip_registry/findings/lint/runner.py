@@ -1,7 +1,7 @@
 """Runs every rule."""
 
 from skip_registry.errors import InvalidInput
-from skip_registry.findings.lint import conditions, conflicts, entries, exceptions, issues, policy, tests
+from skip_registry.findings.lint import conditions, conflicts, entries, exceptions, issues, policy, signatures, tests
 from skip_registry.findings.lint.context import Context
 from skip_registry.findings.lint.rule import Finding, Line, LintReport, Rule, Violation
 from skip_registry.memory import without_gc
@@ -23,6 +23,7 @@ RULES: tuple[Rule, ...] = (
     tests.missing_test,
     tests.unmatched,
     entries.expired,
+    signatures.secret,
     issues.closed_issue,
     entries.placeholder_reason,
     policy.required_field,
@@ -33,6 +34,7 @@ RULES: tuple[Rule, ...] = (
     exceptions.all_excepted,
     tests.broad_selector,
     entries.unsigned_xfail,
+    signatures.weak_signature,
 )
 
 
