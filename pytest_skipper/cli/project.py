@@ -32,11 +32,9 @@ def locate(named: Path | None) -> Path:
 
 
 def existing(named: Path | None) -> Path:
-    if not has_manifest(folder := locate(named)):
-        raise SkipperError(
-            f"there is no registry: {shown(folder / MANIFEST)} doesn't exist. `skipper init` starts one."
-        )
-    return folder
+    from skip_registry.store.snapshot import require_manifest
+
+    return require_manifest(locate(named))
 
 
 def open_registry(named: Path | None) -> Registry:

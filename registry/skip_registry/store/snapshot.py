@@ -24,6 +24,14 @@ def is_registry_file(name: str) -> bool:
     return name.lower().endswith((".yaml", ".yml")) and not name.startswith(".") and "/." not in name
 
 
+def require_manifest(folder: Path) -> Path:
+    """The folder, if it is a registry."""
+    if not has_manifest(folder):
+        manifest = shown(folder / MANIFEST)
+        raise SkipperError(f"there is no registry: {manifest} doesn't exist. `skipper init` starts one.")
+    return folder
+
+
 def staged(path: Path) -> Path:
     """Where an edit keeps a file's next content until all of its files are ready."""
     path = path.resolve()
