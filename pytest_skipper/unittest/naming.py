@@ -64,7 +64,8 @@ def whereabouts(test: unittest.TestCase) -> Whereabouts | None:
 
 
 def _name_in(module: ModuleType, cls: type) -> str | None:
-    if vars(module).get(cls.__name__) is cls:
-        return cls.__name__
+    own_name: str = cls.__name__
+    if vars(module).get(own_name) is cls:
+        return own_name
     other_names: list[str] = [name for name, value in vars(module).items() if value is cls]
     return other_names[0] if other_names else None

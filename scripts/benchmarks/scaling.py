@@ -10,6 +10,7 @@ from typing import NamedTuple
 from benchmarks import inputs
 from benchmarks.measuring import Cost, measure, pytest, write
 from skip_registry.model.pattern import literal
+from skip_registry.store.snapshot import digest, read_snapshot
 
 
 class Shape(NamedTuple):
@@ -44,7 +45,8 @@ def build(project: Path, shape: Shape) -> list[str]:
     passed: dict[str, object] = {"outcome": "passed", "verdict": "newly_passing"}
     failed: dict[str, object] = {"outcome": "failed", "verdict": "xfailed", "failures": [["call", ["E"], ""]]}
     lines = ({"test": test, **(failed if number % 100 != 99 else passed)} for number, test in enumerate(tests))
-    inputs.results(project / "results/run.jsonl", {}, tests, lines)
+    header: dict[str, object] = {"digest": digest(read_snapshot(project / "skiplists"))}
+    inputs.results(project / "results/run.jsonl", header, tests, lines)
     identity = ("-c", "user.name=Bench", "-c", "user.email=bench@example.org")
     for command in (["init"], ["add", "skiplists"], [*identity, "commit", "-m", "Start"]):
         measure(project, "git", *command)

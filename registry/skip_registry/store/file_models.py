@@ -10,83 +10,19 @@ from pydantic import (
     Field,
     PlainValidator,
     StringConstraints,
-    ValidationError,
-    ValidationInfo,
     WithJsonSchema,
     model_validator,
 )
-from pydantic_core import InitErrorDetails
 
 from skip_registry.model.condition import Clause
 from skip_registry.model.entry import Action, Cause
-from skip_registry.model.fact import FACTS, FAMILIES, is_version
+from skip_registry.model.fact import FACTS
 from skip_registry.model.selector import Naming, Selector
 from skip_registry.model.signature import Phase
-from skip_registry.model.vocabulary import Vocabulary
-from skip_registry.store import values
-from skip_registry.store.values import Date, ExceptionName, Regex, Text, Version, as_list, lower_case, one_or_many
+from skip_registry.store import clauses, values
+from skip_registry.store.values import Date, ExceptionName, Regex, Text, Version, lower_case, one_or_many
 
 AnyCase = BeforeValidator(lower_case)
-
-
-def _clause(raw: Any, info: ValidationInfo) -> Clause:
-    """Flatten and check one mapping of facts. Which keys exist depends on the manifest, so no model can list them."""
-    if not isinstance(raw, dict) or not raw:
-        raise ValueError("a condition maps facts to values.\nWrite it like {device: cuda}.")
-    vocabulary: Vocabulary = info.context or Vocabulary({})
-    clause: Clause = {}
-    errors: list[InitErrorDetails] = []
-
-    def attempt(path: tuple[str | int, ...], check: Any, *arguments: Any) -> Any:
-        try:
-            return check(*arguments)
-        except ValueError as error:
-            errors.append({"type": "value_error", "loc": path, "input": "", "ctx": {"error": error}})
-            return None
-
-    def check_value(fact: str, value: Any) -> str:
-        if not isinstance(value, str) or not value.strip():
-            raise ValueError(f"{fact} needs a value, or a list of values.\nGive it one, and quote this if it has one.")
-        return vocabulary.check(fact, value.strip())
-
-    def members(key: str, value: Any) -> list[tuple[tuple[str, ...], Any]]:
-        if key.startswith("has."):
-            raise ValueError(f"unknown fact {key!r}.\nWrite has: {key[4:]}, under when or under unless.")
-        if key not in FAMILIES:
-            return [((key,), value)]
-        if not isinstance(value, dict) or not value:
-            raise ValueError(f"{key} maps names to values.\nWrite it like {key}: {{name: value}}.")
-        return [((key, name), member) for name, member in value.items()]
-
-    for key, value in raw.items():
-        for path, wanted in attempt((key,), members, key, value) or ():
-            if fact := attempt(path, vocabulary.check_fact, ".".join(path)):
-                items = as_list(wanted) or [None]
-                clause[fact] = [attempt((*path, i), check_value, fact, item) for i, item in enumerate(items)]
-    if errors:
-        raise ValidationError.from_exception_data("condition", errors)
-    return clause
-
-
-def _target(clause: Clause) -> dict[str, str]:
-    facts = {f"has.{name}": "true" for name in clause.pop("has", ())}
-    for fact, (value, *others) in clause.items():
-        if others or (is_version(fact) and not value[0].isdigit()):
-            raise ValueError(f"a target has one {fact}, not a choice.\nDeclare a target for each.")
-        facts[fact] = value
-    return facts
-
-
-def _clause_schema() -> dict[str, Any]:
-    def facts(known: frozenset[str] | None) -> dict[str, Any]:
-        value: dict[str, Any] = {"type": ["string", "number", "boolean"]}
-        if known:  # Editors offer the built-in values, and a manifest may declare more.
-            value = {"anyOf": [{"enum": sorted(known)}, {"type": "string"}]}
-        return {"anyOf": [value, {"type": "array", "items": value, "minItems": 1}]}
-
-    properties = {fact.name: facts(fact.values) for fact in FACTS.values() if not fact.is_family}
-    properties |= {family: {"type": "object", "additionalProperties": facts(None)} for family in FAMILIES}
-    return {"type": "object", "minProperties": 1, "properties": properties, "additionalProperties": facts(None)}
 
 
 _SELECTOR_SCHEMA = {
@@ -110,9 +46,9 @@ if TYPE_CHECKING:
     Phases = list[Phase]
     Required = list[str]
 else:
-    OneClause = Annotated[Any, PlainValidator(_clause), WithJsonSchema(_clause_schema())]
+    OneClause = Annotated[Any, PlainValidator(clauses.validate), WithJsonSchema(clauses.json_schema())]
     Conditions = one_or_many(OneClause)
-    Target = Annotated[OneClause, AfterValidator(_target)]
+    Target = Annotated[OneClause, AfterValidator(clauses.as_target)]
     Selectors = one_or_many(Annotated[Any, PlainValidator(values.parse_selector), WithJsonSchema(_SELECTOR_SCHEMA)])
     Texts = one_or_many(Text)
     ExceptionNames = one_or_many(ExceptionName)
@@ -174,22 +110,22 @@ class EntryModel(Model):
 
     @model_validator(mode="after")
     def _keys_suit_the_action(self) -> "EntryModel":
-        is_signed = self.raises or self.match or self.at or self.within
-        if self.action == "pass" and (is_signed or self.during or not self.strict):
-            raise ValueError("a pass expects no failure, so a signature, during and strict mean nothing.\nRemove them.")
-        if self.action == "allow" and not is_signed:
-            raise ValueError("an allow needs a signature, or it would hide every failure.\nAdd raises, match or at.")
-        if self.action == "allow" and not self.strict:
-            raise ValueError("a test may always pass under an allow, so strict means nothing.\nRemove it.")
-        if self.action == "skip":
-            if self.cause is None:
+        is_signed = bool(self.raises or self.match or self.at or self.within)
+        match self.action:
+            case "skip" if self.cause is None:
                 raise ValueError(
                     "a skip needs a cause: crash, hang, slow, unsupported or untriaged.\n"
                     "If the test can be run, drop `action: skip`, so that a fix is noticed."
                 )
-            if is_signed or not self.strict:
+            case "skip" if is_signed or not self.strict:
                 raise ValueError("a skip never runs, so a signature and strict mean nothing.\nRemove them.")
-        elif self.cause not in (None, "untriaged"):
+            case "pass" if is_signed or self.during or not self.strict:
+                raise ValueError("a pass expects no failure: it takes no signature, during or strict.\nRemove them.")
+            case "allow" if not is_signed:
+                raise ValueError("an allow needs a signature, or it hides every failure.\nAdd raises, match or at.")
+            case "allow" if not self.strict:
+                raise ValueError("a test may always pass under an allow, so strict means nothing.\nRemove it.")
+        if self.action != "skip" and self.cause not in (None, "untriaged"):
             raise ValueError(f"only a skip can have the cause {self.cause}.\nAdd `action: skip`, or remove the cause.")
         return self
 

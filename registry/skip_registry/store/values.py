@@ -42,23 +42,26 @@ def _version(value: Any) -> int:
 
 
 def parse_date(value: Any) -> datetime.date:
+    """Any spelling that isn't ambiguous."""
     text = str(value).strip()
-    numbers = re.match(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)(?:日|$|[T ])", text)
     try:
-        if numbers:
-            return datetime.date(*map(int, numbers.groups()))
-        from dateutil.parser import parse
-
-        # Reading it in two ways shows up both an ambiguous order and a missing part.
-        readings = {
-            parse(text[:100], dayfirst=first and not text.isdigit(), default=default, ignoretz=True).date()
-            for first, default in ((False, datetime.datetime(2000, 1, 1)), (True, datetime.datetime(2004, 3, 3)))
-        }
+        readings = _readings_of_date(text)
     except (ValueError, ArithmeticError):
         raise ValueError(f"{text!r} is not a date.\nWrite it as YYYY-MM-DD.") from None
     if len(readings) > 1:
         raise ValueError(f"the date {text!r} is ambiguous.\nWrite it as YYYY-MM-DD.")
     return readings.pop()
+
+
+def _readings_of_date(text: str) -> set[datetime.date]:
+    if year_first := re.match(r"(\d{4})\s*[-/.年]\s*(\d\d?)\s*[-/.月]\s*(\d\d?)(?:日|$|[T ])", text):
+        return {datetime.date(*map(int, year_first.groups()))}
+    from dateutil.parser import parse
+
+    # The two readings differ if the order is ambiguous, or if a default has to fill in a missing part.
+    month_first = parse(text[:100], default=datetime.datetime(2000, 1, 1), ignoretz=True)
+    day_first = parse(text[:100], dayfirst=not text.isdigit(), default=datetime.datetime(2004, 3, 3), ignoretz=True)
+    return {month_first.date(), day_first.date()}
 
 
 def _exception_name(name: str) -> str:

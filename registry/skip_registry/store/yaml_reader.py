@@ -4,7 +4,7 @@ It builds plain containers from libyaml's events, so a tag can't build an object
 """
 
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
 import yaml
 
@@ -17,7 +17,8 @@ MAX_ALIASED_VALUES = 1_000_000
 _Parser = yaml.CBaseLoader if yaml.__with_libyaml__ else yaml.BaseLoader
 
 _NULLS = frozenset({"", "~", "null", "Null", "NULL"})
-_HARMLESS_TAGS = frozenset({None, "!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))})
+_HARMLESS_TAGS = frozenset({"!", *(f"tag:yaml.org,2002:{name}" for name in ("str", "seq", "map"))})
+_FREE_TEXT_KEYS = ("reason", "match", "at")
 _LINE = re.compile("[^\r\n\x85\u2028\u2029]*(?:\r\n|[\r\n\x85\u2028\u2029])|.+", re.DOTALL)
 
 
@@ -46,134 +47,200 @@ def split_lines(text: str) -> list[str]:
 
 def line_of(document: Any, path: tuple[int | str, ...]) -> int:
     """The line of the deepest value on the path that exists."""
-    line, node = getattr(document, "line", 1), document
+    line = getattr(document, "line", 1)
+    value = document
     for step in path:
-        if step in (node if type(node) is Map else range(len(node)) if type(node) is Seq else ()):
-            line, node = node.lines[step], node[step]
+        if _has(value, step):
+            line, value = value.lines[step], value[step]
     return line
+
+
+def _has(container: Any, step: int | str) -> bool:
+    if isinstance(container, Seq):
+        return step in range(len(container))
+    return isinstance(container, Map) and step in container
 
 
 def read_yaml(content: bytes, file: str, problems: list[Problem]) -> Any:
     """The file's one document. Mistakes that leave it readable go to `problems`; others raise InvalidInput."""
     text = decode(content, file)
-    if conflict := re.search(r"^<{7} ", text, re.MULTILINE) if "<<<<<<< " in text else None:
-        line = text.count("\n", 0, conflict.start()) + 1
+    if line := _line_of_conflict(text):
         raise InvalidInput([Problem(file, line, "git left conflict markers here.\nFinish the merge.")])
     try:
         return _Builder(text, file, problems).build()
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        line = mark.line + 1 if mark else 1
-        if error.context_mark and re.search("quoted|simple key|flow", error.context or ""):
-            line = error.context_mark.line + 1  # Where the unclosed thing began.
-        lines = split_lines(text)
-        source = "".join(lines[line - 1 : line])
-        remedy = "Indent with spaces, not tabs." if "\t" in source else _QUOTE_OR_INDENT
-        if "\xa0" in "".join(lines[max(line - 2, 0) : line]):
-            remedy = "There is a no-break space here or just above, as pasting leaves. Type a plain space."
-        raise InvalidInput([Problem(file, line, f"this is not valid YAML: {error.problem}.\n{remedy}")]) from None
+        line = _line_of_error(error)
+        problem = Problem(file, line, f"this is not valid YAML: {error.problem}.\n{_remedy(text, line)}")
     except yaml.reader.ReaderError as error:
         line = text.encode().count(b"\n", 0, error.position) + 1
         problem = Problem(file, line, "the file holds a control character.\nRemove it, and save the file as UTF-8.")
-        raise InvalidInput([problem]) from None
+    raise InvalidInput([problem])
 
 
-_QUOTE_OR_INDENT = "Check the indentation, and quote this if it starts with * @ ` > ! % or holds ': '."
+def _line_of_conflict(text: str) -> int | None:
+    position = f"\n{text}".find("\n<<<<<<< ")
+    return None if position < 0 else text.count("\n", 0, position) + 1
+
+
+def _line_of_error(error: yaml.MarkedYAMLError) -> int:
+    """For a quote or a bracket that isn't closed, that is where it was opened."""
+    is_unclosed = re.search("quoted|simple key|flow", error.context or "")
+    mark = (is_unclosed and error.context_mark) or error.problem_mark
+    return mark.line + 1 if mark else 1
+
+
+def _remedy(text: str, line: int) -> str:
+    lines = split_lines(text)
+    this_line = "".join(lines[line - 1 : line])
+    line_above = "".join(lines[max(line - 2, 0) : line - 1])
+    if "\xa0" in line_above + this_line:
+        return "There is a no-break space here or just above, as pasting leaves. Type a plain space."
+    if "\t" in this_line:
+        return "Indent with spaces, not tabs."
+    return "Check the indentation, and quote this if it starts with * @ ` > ! % or holds ': '."
+
+
+class _Anchored(NamedTuple):
+    value: Any
+    #: How many values it is made of.
+    size: int
+
+
+class _Suspended(NamedTuple):
+    """A container that waits for one inside it to be built."""
+
+    container: Map | Seq
+    key: str | None
+    #: Of the inner container.
+    anchor: str | None
+    values_before: int
 
 
 class _Builder:
-    def __init__(self, text: str, file: str, problems: list[Problem]) -> None:
-        self.text, self.file, self.problems = text, file, problems
-        self.anchors: dict[str, tuple[Any, int]] = {}
-        self.aliased = 0
-        self.source = split_lines(text) if re.search(r" #\d", text) else None
+    """`_container` is the one being filled. If it is a mapping, `_key` is the key whose value comes next."""
 
-    def refuse(self, line: int, message: str) -> InvalidInput:
-        return InvalidInput([Problem(self.file, line, message)])
+    def __init__(self, text: str, file: str, problems: list[Problem]) -> None:
+        self._text = text
+        self._file = file
+        self._problems = problems
+        self._documents = Seq()
+        self._documents.lines = []
+        self._container: Map | Seq = self._documents
+        self._key: str | None = None
+        self._suspended: list[_Suspended] = []
+        self._anchors: dict[str, _Anchored] = {}
+        self._values = 0
+        self._aliased_values = 0
+        #: The source's lines, only if one of them could lose an issue's number to a comment.
+        self._lines = split_lines(text) if re.search(r" #\d", text) else []
 
     def build(self) -> Any:
-        next_event: Any = _Parser(self.text).get_event
-        top = Seq()
-        top.lines = []
-        parent: Any = top
-        key: str | None = None
-        stack: list[tuple[Any, str | None, str | None, int]] = []
-        values = 0
-        while (event := next_event()) is not None:
+        event: Any
+        for event in iter(_Parser(self._text).get_event, None):
             kind = type(event)
             line = event.start_mark.line + 1
-            value: Any
             if kind is yaml.ScalarEvent:
-                value = event.value
-                if not event.style:
-                    if value in _NULLS and (key is not None or type(parent) is Seq):
-                        value = None
-                    elif self.source and key in ("reason", "match"):
-                        self.check_tail(event.end_mark, key)
-                if event.anchor or event.tag:
-                    self.check_tag(event.tag, line)
-                    self.anchors[event.anchor] = value, 1
-            elif kind is yaml.MappingStartEvent or kind is yaml.SequenceStartEvent:
-                if len(stack) == MAX_DEPTH:
-                    raise self.refuse(line, f"values are nested more than {MAX_DEPTH} deep.\nFlatten them.")
-                self.check_tag(event.tag, line)
-                stack.append((parent, key, event.anchor, values))
-                parent, key = (Map() if kind is yaml.MappingStartEvent else Seq()), None
-                parent.line, parent.flow = line, bool(event.flow_style)
-                parent.lines = {} if kind is yaml.MappingStartEvent else []
-                continue
-            elif kind is yaml.MappingEndEvent or kind is yaml.SequenceEndEvent:
-                value, line = parent, parent.line
-                if type(value) is Map and "<<" in value:
-                    self.merge(value)
-                parent, key, anchor, values_before = stack.pop()
-                if anchor:
-                    self.anchors[anchor] = value, values - values_before + 1
+                self._place(self._scalar(event, line), line)
+            elif kind in (yaml.MappingStartEvent, yaml.SequenceStartEvent):
+                self._open(Map() if kind is yaml.MappingStartEvent else Seq(), event, line)
+            elif kind in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
+                self._close()
             elif kind is yaml.AliasEvent:
-                value, size = self.follow(event.anchor, line)
-                values += size
-            else:
-                continue
-            values += 1
-            if type(parent) is Seq:
-                parent.append(value)
-                parent.lines.append(line)
-            elif key is not None:
-                parent[key], key = value, None
-            elif type(value) is str:
-                if value in parent:
-                    message = f"duplicate key {value!r}, first at line {parent.lines[value]}.\nKeep one of them."
-                    self.problems.append(Problem(self.file, line, message))
-                key, parent.lines[value] = value, line
-            else:
-                raise self.refuse(line, "a key must be plain text.\nQuote this.")
-        documents = [(document, line) for document, line in zip(top, top.lines, strict=True) if document is not None]
-        if len(documents) > 1:
-            raise self.refuse(documents[1][1], "a second YAML document starts here.\nMove it to a file of its own.")
-        return documents[0][0] if documents else None
+                self._place(self._follow(event.anchor, line), line)
+        return self._only_document()
 
-    def check_tag(self, tag: str | None, line: int) -> None:
-        if tag not in _HARMLESS_TAGS:
-            raise self.refuse(line, f"YAML reads {tag!r} as a tag, and tags aren't allowed.\nQuote this.")
+    def _scalar(self, event: Any, line: int) -> str | None:
+        value: str | None = event.value
+        if not event.style:  # It has no quotes.
+            is_a_key = self._key is None and type(self._container) is Map
+            if value in _NULLS and not is_a_key:
+                value = None
+            elif self._lines and self._key in _FREE_TEXT_KEYS:
+                self._check_for_lost_number(event.end_mark)
+        if event.tag:
+            self._check_tag(event.tag, line)
+        if event.anchor:
+            self._anchors[event.anchor] = _Anchored(value, 1)
+        return value
 
-    def check_tail(self, end: Any, key: str | None) -> None:
-        if self.source and re.match(r" #\d", self.source[end.line][end.column :]):
-            message = f"YAML drops the end of this {key}, from ' #' on.\nQuote this, or put a space after the #."
-            self.problems.append(Problem(self.file, end.line + 1, message))
+    def _open(self, container: Map | Seq, event: Any, line: int) -> None:
+        if len(self._suspended) == MAX_DEPTH:
+            raise self._refusal(line, f"values are nested more than {MAX_DEPTH} deep.\nFlatten them.")
+        if event.tag:
+            self._check_tag(event.tag, line)
+        container.line = line
+        container.flow = bool(event.flow_style)
+        if isinstance(container, Map):
+            container.lines = {}
+        else:
+            container.lines = []
+        self._suspended.append(_Suspended(self._container, self._key, event.anchor, self._values))
+        self._container, self._key = container, None
 
-    def follow(self, anchor: str, line: int) -> tuple[Any, int]:
-        if anchor not in self.anchors:
-            raise self.refuse(line, f"YAML reads *{anchor} as an alias, and there is no such anchor.\nQuote this.")
-        self.aliased += self.anchors[anchor][1]
-        if self.aliased > MAX_ALIASED_VALUES:
-            raise self.refuse(line, f"aliases stand for more than {MAX_ALIASED_VALUES:,} values.\nUse fewer.")
-        return self.anchors[anchor]
+    def _close(self) -> None:
+        finished = self._container
+        if isinstance(finished, Map) and "<<" in finished:
+            self._merge(finished)
+        self._container, self._key, anchor, values_before = self._suspended.pop()
+        if anchor:
+            self._anchors[anchor] = _Anchored(finished, self._values - values_before + 1)
+        self._place(finished, finished.line)
 
-    def merge(self, mapping: Map) -> None:
-        merged, line = mapping.pop("<<"), mapping.lines.pop("<<")
+    def _place(self, value: Any, line: int) -> None:
+        """Put a value in the container: as its next item, its next key, or that key's value."""
+        self._values += 1
+        container = self._container
+        if isinstance(container, Seq):
+            container.append(value)
+            container.lines.append(line)
+        elif self._key is not None:
+            container[self._key] = value
+            self._key = None
+        elif isinstance(value, str):
+            if value in container:
+                message = f"duplicate key {value!r}, first at line {container.lines[value]}.\nKeep one of them."
+                self._problems.append(Problem(self._file, line, message))
+            container.lines[value] = line
+            self._key = value
+        else:
+            raise self._refusal(line, "a key must be plain text.\nQuote this.")
+
+    def _follow(self, anchor: str, line: int) -> Any:
+        if anchor not in self._anchors:
+            raise self._refusal(line, f"YAML reads *{anchor} as an alias, and there is no such anchor.\nQuote this.")
+        value, size = self._anchors[anchor]
+        self._values += size
+        self._aliased_values += size
+        if self._aliased_values > MAX_ALIASED_VALUES:
+            raise self._refusal(line, f"aliases stand for more than {MAX_ALIASED_VALUES:,} values.\nUse fewer.")
+        return value
+
+    def _merge(self, mapping: Map) -> None:
+        """YAML's `<<` brings in the keys that a mapping doesn't have itself."""
+        merged = mapping.pop("<<")
+        line = mapping.lines.pop("<<")
         for source in merged if isinstance(merged, list) else [merged]:
             if not isinstance(source, dict):
-                raise self.refuse(line, "<< can only merge mappings.\nGive it an alias of one.")
+                raise self._refusal(line, "<< can only merge mappings.\nGive it an alias of one.")
             for key, value in source.items():
                 mapping.setdefault(key, value)
                 mapping.lines.setdefault(key, line)
+
+    def _only_document(self) -> Any:
+        positions = [position for position, document in enumerate(self._documents) if document is not None]
+        if len(positions) > 1:
+            line = self._documents.lines[positions[1]]
+            raise self._refusal(line, "a second YAML document starts here.\nMove it to a file of its own.")
+        return self._documents[positions[0]] if positions else None
+
+    def _check_tag(self, tag: str, line: int) -> None:
+        if tag not in _HARMLESS_TAGS:
+            raise self._refusal(line, f"YAML reads {tag!r} as a tag, and tags aren't allowed.\nQuote this.")
+
+    def _check_for_lost_number(self, end: Any) -> None:
+        if re.match(r" #\d", self._lines[end.line][end.column :]):
+            message = f"YAML drops the end of this {self._key}, from ' #' on.\nQuote this, or put a space after the #."
+            self._problems.append(Problem(self._file, end.line + 1, message))
+
+    def _refusal(self, line: int, message: str) -> InvalidInput:
+        return InvalidInput([Problem(self._file, line, message)])
