@@ -7,7 +7,7 @@ fail now as the entry says.
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Protocol
 
@@ -174,15 +174,3 @@ def _source_words(selector: Selector) -> frozenset[str]:
     test, _ = guess(as_test(selector))
     names = test.origin[:2] or test.names
     return frozenset(re.findall(r"\w+", " ".join([*names, test.params or ""])))
-
-
-class Successors:
-    """The older interface, until `update` has moved to `find_successors`."""
-
-    def __init__(self, coverage: Coverage, renames: Mapping[str, str]) -> None:
-        from skip_registry.store.source_history import GitSourceHistory
-
-        self._search = _Search(coverage, (), GitSourceHistory(coverage.registry.root))
-
-    def of(self, listing: Listing) -> Selector | None:
-        return self._search.successor_of(listing)
