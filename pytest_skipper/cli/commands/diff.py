@@ -22,5 +22,5 @@ def diff(
     render = formats.RENDERERS[choose("format", form, formats.RENDERERS)]
     with without_gc():
         new = project.open_registry(registry)
-        old = Repository(new.folder).registry(revision)
+        old = Repository(new.folder).registry(revision, new)
         print(render(changes.diff(old, new, result_files.coverage_of(new, results))))

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from pytest_skipper.cli import named_tests, project
+from pytest_skipper.cli import project
 from pytest_skipper.cli.options import Format, RegistryOption, choose
 
 
@@ -14,6 +14,7 @@ def history(
     registry: RegistryOption = None,
 ) -> None:
     """Say when a test was disabled, or give counts over time. Formats: text, json."""
+    from pytest_skipper.cli import named_tests
     from pytest_skipper.cli.progress import progress
     from skip_registry.review.history import formats
     from skip_registry.review.history.events import events

@@ -13,6 +13,7 @@ from pytest_skipper.cli import project, result_files
 from pytest_skipper.cli.options import DryRun, Format, RegistryOption, ResultsOption, choose
 from pytest_skipper.cli.pytest_settings import collection_rules
 from skip_registry.errors import InvalidInput
+from skip_registry.memory import without_gc
 from skip_registry.wording import count
 
 if TYPE_CHECKING:
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
     from skip_registry.store.registry import Registry
 
 
+@without_gc()
 def lint(
     fix: Annotated[bool, typer.Option("--fix", help="Make the changes that alter no decision.")] = False,
     results: ResultsOption = None,
@@ -97,7 +99,7 @@ def _base(registry: Registry, revision: str) -> Base:
     repository = Repository(registry.folder)
     named_by_ci = os.environ.get("GITHUB_REPOSITORY")
     return Base(
-        repository.registry(revision),
+        repository.registry(revision, registry),
         repository.reader(revision, registry.root),
         repository.messages_since(revision),
         {named_by_ci.lower()} if named_by_ci else repository.remote_names(),

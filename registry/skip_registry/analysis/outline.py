@@ -5,6 +5,7 @@ Python can make tests in many ways that its text doesn't show, so every doubt en
 
 import ast
 from collections.abc import Collection, Iterator, Sequence
+from functools import cached_property
 
 from skip_registry.analysis.syntax import INSTANTIATORS as INSTANTIATORS
 from skip_registry.analysis.syntax import Definition as Definition
@@ -83,8 +84,14 @@ class Outline:
             elif name.startswith("test"):
                 yield (name,)
 
+    @cached_property
+    def _written(self) -> set[tuple[str, ...]]:
+        return set(self.tests())
+
     def may_have(self, names: Sequence[str]) -> bool:
-        return self._is_dynamic or self._may_be_in(self._module, names, is_instantiated=False)
+        if self._is_dynamic or tuple(names) in self._written:
+            return True
+        return self._may_be_in(self._module, names, is_instantiated=False)
 
     def may_have_anywhere(self, names: Sequence[str]) -> bool:
         """Like `may_have`, for names that may start inside any class."""

@@ -102,14 +102,17 @@ class Repository:
         names = sorted(filter(is_registry_file, blobs)) if MANIFEST in blobs else []
         return {name: blobs[name] for name in names}
 
-    def registry(self, revision: str) -> Registry:
-        """The registry as it was at a revision, wherever it was then. It is empty if it hadn't been started."""
+    def registry(self, revision: str, present: Registry | None = None) -> Registry:
+        """The registry as it was at a revision, wherever it was then. It is empty if it hadn't been started.
+
+        Files that are the same in the `present` registry aren't read again.
+        """
         commit = self.resolve(revision)
         blobs = self._registry_blobs(commit, self.path_of(self.folder))
         if not blobs and (earlier_folder := self._moved_from(commit)):
             blobs = self._registry_blobs(commit, earlier_folder)
         try:
-            return load(self.folder, {name: self.blob(blob) for name, blob in blobs.items()})
+            return load(self.folder, {name: self.blob(blob) for name, blob in blobs.items()}, earlier=present)
         except InvalidInput as error:
             raise SkipperError(f"the registry was invalid at {revision}:\n{error}") from None
 

@@ -17,6 +17,7 @@ from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
 from skip_registry.review.diff.effects import KINDS, Kind, kinds_of_change
 from skip_registry.review.diff.trials import Trials
+from skip_registry.store.discovery import MANIFEST
 from skip_registry.store.index import Index
 from skip_registry.store.registry import Registry
 
@@ -105,7 +106,10 @@ class _Comparison:
 
 def _changed_listings(old: Registry, new: Registry) -> list[Listing]:
     meanings: dict[Hashable, int] = {}
-    before, after = _by_meaning(old, meanings), _by_meaning(new, meanings)
+    same_files = {name for name, content in new.snapshot.items() if old.snapshot.get(name) == content}
+    if MANIFEST not in same_files:  # It says how the other files are read.
+        same_files.clear()
+    before, after = _by_meaning(old, same_files, meanings), _by_meaning(new, same_files, meanings)
     changed = {}
     for these, others in ((before, after), (after, before)):
         for key, listing in these.items():
@@ -114,11 +118,13 @@ def _changed_listings(old: Registry, new: Registry) -> list[Listing]:
     return list(changed.values())
 
 
-def _by_meaning(registry: Registry, meanings: dict[Hashable, int]) -> dict[Hashable, Listing]:
+def _by_meaning(registry: Registry, left_out: set[str], meanings: dict[Hashable, int]) -> dict[Hashable, Listing]:
     """`meanings` numbers each different meaning of an entry, as a number is quicker to compare."""
     exceptions = Exceptions(registry)
     listings: dict[Hashable, Listing] = {}
     for entry in registry.entries:
+        if entry.file in left_out:
+            continue
         meaning = meanings.setdefault(_meaning(entry), len(meanings))
         for listing in registry.listed[entry.number]:
             listings[listing.selector.key, listing.excluded, meaning] = listing

@@ -5,7 +5,6 @@ import json
 import re
 from collections import Counter
 from functools import cache
-from importlib import metadata
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -22,6 +21,8 @@ _MOST_RESULTS = 25_000
 
 
 def as_sarif(report: LintReport) -> str:
+    from importlib import metadata  # It is slow to import, and no other format needs it.
+
     findings = report.findings
     if len(findings) > _MOST_RESULTS:
         errors_first = sorted(findings, key=lambda finding: finding.severity != "error")
