@@ -45,6 +45,7 @@ class XdistSession:
     @staticmethod
     def divert_events(node: Any, receive: Callable[[str, dict[str, Any]], None]) -> None:
         """`receive` gets each event's name and arguments, on the thread that reads the worker's connection."""
+        node.gateway._rinfo()  # It is cached. pytest-cov asks for it when the worker is down, and can no longer answer.
         node.putevent = lambda event: receive(*event)
 
     def relay(self, event: str, arguments: Mapping[str, Any]) -> None:

@@ -2,11 +2,13 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from functools import cached_property
 
 from pytest_skipper.isolation.earlier import Checks
 from pytest_skipper.isolation.planned_test import PlannedTest
-from pytest_skipper.isolation.worker import Worker
+from pytest_skipper.isolation.repeats import Repeats
+from pytest_skipper.isolation.supervision import Supervision
 from skip_registry.wording import count
 
 #: How often a pass is tried again because its process died later.
@@ -22,23 +24,35 @@ class Agenda:
     - `_hopeless` holds the tests that another round could tell nothing new about.
     """
 
-    def __init__(self, checks: Mapping[str, Checks], repeat: int) -> None:
+    def __init__(
+        self, tests: Sequence[PlannedTest], checks: Mapping[str, Checks], repeats: Repeats, supervision: Supervision
+    ) -> None:
+        self._tests = tests
         self._checks: defaultdict[str, Checks] = defaultdict(Checks, checks)
-        self._repeat = repeat
+        self._repeats = repeats
+        self._supervision = supervision
         self._turns: Counter[str] = Counter()
         self._voided: Counter[str] = Counter()
         self._owed: set[str] = set()
         self._hopeless: set[str] = set()
+        self.controls = {test.key for test in tests if test.role == "control"}
+
+    @cached_property
+    def first_unit(self) -> set[str]:
+        subjects = [test for test in self.in_order(self._tests) if test.role == "subject"]
+        return {test.key for test in subjects if test.unit == subjects[0].unit}
 
     def _last_checked(self, test: PlannedTest) -> str:
         return self._checks[test.run].last_run.get(test.id, _NEVER)
 
-    def in_order(self, tests: Iterable[PlannedTest]) -> list[PlannedTest]:
+    def in_order(self, tests: Sequence[PlannedTest]) -> list[PlannedTest]:
         """What was checked longest ago goes first, and the controls go last, to catch a machine that died midway.
 
         A death costs a second start unless its test was the first in the process. So among tests of one age, those
         that are known or said to die go first.
         """
+        if not self._supervision.goes_by_age:
+            return list(tests)
         units: defaultdict[str, list[PlannedTest]] = defaultdict(list)
         controls = []
         for test in tests:
@@ -58,26 +72,24 @@ class Agenda:
         may_die = oldest == _NEVER and any(test.may_die for test in unit)
         return bool(subjects), oldest, not any(test.runs_alone for test in unit), not may_die
 
-    def take_in(self, done: Collection[str], workers: Iterable[Worker], hopeless: Iterable[str]) -> None:
-        """Note a round: the tests that had their turn, the processes that ran them, and whom the inquests ruled out."""
-        self._owed = set()
-        for worker in workers:
-            if worker.died:
-                self._owed.update(attempt.test.key for attempt in worker.attempted if attempt.is_fix)
-        self._voided.update(self._owed)
-        self._turns.update(key for key in done if key not in self._owed)
-        self._hopeless.update(hopeless)
-        self._hopeless.update(key for key in self._owed if self._voided[key] > _MOST_SECOND_CHANCES)
+    def take_in(self, done: set[str], voided: set[str], hopeless: set[str]) -> None:
+        """Note a round: the tests that had their turn, the passes that a death undid, and what inquests ruled out."""
+        self._owed = voided
+        self._voided.update(voided)
+        self._turns.update(done - voided)
+        self._hopeless |= hopeless
+        self._hopeless.update(key for key in voided if self._voided[key] > _MOST_SECOND_CHANCES)
 
-    def is_owed_another_try(self, test: PlannedTest) -> bool:
-        return test.key in self._owed and test.key not in self._hopeless
+    def next_round(self) -> set[str]:
+        """The keys of the tests that are worth another turn."""
+        tests = [test for test in self._tests if test.role == "subject" and test.key not in self._hopeless]
+        owed = [test for test in tests if test.key in self._owed]
+        repeatable = [test for test in tests if 0 < self._turns[test.key] < self._supervision.repeat]
+        return {test.key for test in owed + self._repeats.worth_repeating(repeatable)}
 
-    def may_be_repeated(self, test: PlannedTest) -> bool:
-        return test.role == "subject" and 0 < self._turns[test.key] < self._repeat and test.key not in self._hopeless
-
-    def describe_coverage(self, tests: Sequence[PlannedTest], checked_now: Collection[str]) -> str:
+    def describe_coverage(self, checked_now: Collection[str]) -> str:
         """How far this run and the earlier ones have got, and how many more like it a whole pass needs."""
-        subjects = [test for test in tests if test.role == "subject"]
+        subjects = [test for test in self._tests if test.role == "subject"]
         left = [test for test in subjects if test.key not in checked_now]
         checked = len(subjects) - len(left)
         if not left:

@@ -11,7 +11,7 @@ from pytest_skipper.isolation.planned_test import PlannedTest
 from pytest_skipper.isolation.pool import Pool
 from pytest_skipper.isolation.slot import Slot
 from pytest_skipper.isolation.worker import Attempted, Ticket, Worker
-from pytest_skipper.session.messages import Finished, Started
+from pytest_skipper.session.messages import Started
 from pytest_skipper.session.recorder import Recorder
 from skip_registry.redaction import redact
 from skip_registry.results.schema import Exit
@@ -80,7 +80,8 @@ class Deaths:
         moment: Moment = "between two tests"
         if worker.provisional:
             moment = "in a shared fixture's teardown"
-            self._pool.record(worker, Finished(*worker.provisional))
+            self._recorder.receive(worker.provisional, worker.name)
+            worker.take(worker.provisional, worker.since)
         self.open.append(Death(slot, worker, moment))
         ticket = worker.tickets.popleft()
         self._reports.finish(worker, ticket.test)

@@ -41,8 +41,9 @@ class Guard:
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:
         module = next((node for node in collector.listchain() if isinstance(node, pytest.File)), None)
-        self._outbox.send(Collecting(module.nodeid if module else ""))
-        self._show_stacks_after(self._supervision.import_timeout)
+        is_class = isinstance(collector, pytest.Class)
+        self._outbox.send(Collecting(module.nodeid if module else "", is_class))
+        self._show_stacks_after(self._supervision.class_timeout if is_class else self._supervision.import_timeout)
         try:
             return (yield)
         finally:

@@ -1,6 +1,8 @@
 """Starts workers, follows what they report, and kills those that hang."""
 
+import os
 import queue
+import random
 import threading
 import time
 from collections.abc import Callable
@@ -12,13 +14,15 @@ import pytest
 from pytest_skipper.compat import xdist_processes
 from pytest_skipper.compat.xdist_session import XdistSession
 from pytest_skipper.isolation import strays
-from pytest_skipper.isolation.planned_test import PlannedTest, keys_of
+from pytest_skipper.isolation.events import Completed, Ended, Event, GaveBack, Ready
+from pytest_skipper.isolation.planned_test import keys_of
 from pytest_skipper.isolation.startup import HEARTBEAT
 from pytest_skipper.isolation.supervision import Bodies, Supervision
-from pytest_skipper.isolation.worker import Attempted, Ticket, Worker
+from pytest_skipper.isolation.worker import Worker
 from pytest_skipper.session import messages
 from pytest_skipper.session.recorder import Recorder
 
+_HASH_SEED = "PYTHONHASHSEED"
 _SECONDS_BETWEEN_CHECKS = 0.05
 #: Past its limit, a worker gets this long to print its stacks.
 _SECONDS_FOR_STACKS = 0.25
@@ -26,43 +30,16 @@ _SECONDS_FOR_STACKS = 0.25
 _SECONDS_TO_DIE = 5
 
 
-class Ready(NamedTuple):
-    """The worker has collected its tests."""
-
-    worker: Worker
-
-
-class Completed(NamedTuple):
-    worker: Worker
-    ticket: Ticket
-    #: The test's own seconds, as the scheduler wants them.
-    duration: float
-    #: False if the worker had been stopped, and passed over it.
-    has_result: bool
-
-
-class GaveBack(NamedTuple):
-    """The worker won't run the items at these positions, which another has stolen."""
-
-    worker: Worker
-    positions: list[int]
-
-
-class Ended(NamedTuple):
-    """The worker's process is gone. It is the worker's last event."""
-
-    worker: Worker
-
-
-Event = Ready | Completed | GaveBack | Ended
-
-
 class _Arrival(NamedTuple):
     """Something that another thread received, to be handled on the main one."""
 
     when: float
     worker: Worker
-    handle: Callable[[], Event | None]
+    handler: Callable[..., Event | None]
+    arguments: tuple[object, ...]
+
+    def handle(self) -> Event | None:
+        return self.handler(self.worker, *self.arguments)
 
 
 class Pool:
@@ -86,6 +63,13 @@ class Pool:
         self._next_check = 0.0
         self._now = 0.0
         self._reported_collectors: set[str] = set()
+        self._draws_hash_seeds = os.environ.get(_HASH_SEED, "random") == "random"
+        self.draw_hash_seed()
+
+    def draw_hash_seed(self) -> None:
+        """Until the next draw, all new processes agree on the order of a set, as a single process would."""
+        if self._draws_hash_seeds:
+            os.environ[_HASH_SEED] = str(random.SystemRandom().randrange(1, 2**32))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
@@ -132,8 +116,8 @@ class Pool:
         if worker := self.workers.get(name):
             self._post(worker, self._handle_message, message)
 
-    def _post(self, worker: Worker, handle: Callable[..., Event | None], *arguments: object) -> None:
-        self._arrivals.put(_Arrival(time.monotonic(), worker, partial(handle, worker, *arguments)))
+    def _post(self, worker: Worker, handler: Callable[..., Event | None], *arguments: object) -> None:
+        self._arrivals.put(_Arrival(time.monotonic(), worker, handler, arguments))
 
     def next_event(self) -> Event | None:
         """Handle one arrival, or wait a moment for one. Most are no event to the caller."""
@@ -187,39 +171,12 @@ class Pool:
             xdist_processes.abandon(worker.node)
         while not self._arrivals.empty():
             arrival = self._arrivals.get()
-            if getattr(arrival.handle, "func", None) == self._handle_message:
+            if arrival.handler == self._handle_message:
                 arrival.handle()
 
     def _handle_message(self, worker: Worker, message: messages.Message) -> None:
-        match message:
-            case messages.Collecting():
-                worker.module = message.module
-                worker.since = self._now
-            case messages.Selected():
-                worker.described = [PlannedTest(*row) for row in message.rows]
-                worker.selected = message
-            case messages.Started():
-                worker.started = message
-                worker.has_result = False
-                worker.since = self._now  # A rerun is owed its own time.
-            case messages.TimerSet():
-                worker.timer = message.seconds
-            case messages.Provisional():
-                worker.provisional = message
-                worker.since = self._now
-            case messages.GivingUp():
-                worker.last_words = message.problem
-            case _:
-                self.record(worker, message)
-
-    def record(self, worker: Worker, message: messages.Message) -> None:
-        if isinstance(message, messages.Finished) and not isinstance(message, messages.ImportFailed):
-            if worker.started and worker.tickets and message.outcome != "not_run":
-                worker.attempted.append(Attempted(worker.tickets[0].test, worker.started, message))
-            worker.started = worker.provisional = None
-            worker.has_result = True
-            worker.since = self._now
-        if not worker.supervision.replay:
+        worker.take(message, self._now)
+        if not worker.supervision.replay and not isinstance(message, messages.Provisional):
             self._recorder.receive(message, worker.name)
 
     def _handle_xdist_event(self, worker: Worker, name: str, arguments: dict[str, Any]) -> Event | None:
@@ -255,9 +212,6 @@ class Pool:
         self._config.hook.pytest_xdist_node_collection_finished(node=worker.node, ids=nodeids)
         return Ready(worker)
 
-    def _complete(self, worker: Worker, duration: float) -> Completed:
-        completed = Completed(worker, worker.tickets.popleft(), duration, worker.has_result)
-        worker.started = worker.provisional = worker.timer = None
-        worker.has_result = False
-        worker.since = self._now
-        return completed
+    def _complete(self, worker: Worker, seconds: float) -> Completed:
+        has_result = worker.has_result
+        return Completed(worker, worker.complete_ticket(self._now), seconds, has_result)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pytest_skipper.isolation.heartbeat import Heartbeat
 from pytest_skipper.isolation.planned_test import PlannedTest
 from pytest_skipper.runtime.run_writer import RunWriter
 from skip_registry.results.run import Run
@@ -13,7 +14,14 @@ if TYPE_CHECKING:
 
 
 class Repeats:
-    def __init__(self, writers: Mapping[str, RunWriter], registries: Mapping[str, str], earlier: Sequence[Run]) -> None:
+    def __init__(
+        self,
+        writers: Mapping[str, RunWriter],
+        registries: Mapping[str, str],
+        earlier: Sequence[Run],
+        heartbeat: Heartbeat,
+    ) -> None:
+        self._heartbeat = heartbeat
         self._writers = writers
         self._registries = registries
         self._earlier = earlier
@@ -21,7 +29,8 @@ class Repeats:
 
     def worth_repeating(self, tests: Sequence[PlannedTest]) -> list[PlannedTest]:
         """Those whose next result could still change an edit, given the results so far."""
-        wanted = {run: self._wanted_in(run) for run in {test.run for test in tests}}
+        with self._heartbeat.paused():
+            wanted = {run: self._wanted_in(run) for run in {test.run for test in tests}}
         return [test for test in tests if test.id in wanted[test.run]]
 
     def _wanted_in(self, run: str) -> set[str]:

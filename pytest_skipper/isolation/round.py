@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping, Sequence
 
 from pytest_skipper.compat import xdist_session
 from pytest_skipper.isolation.deaths import Deaths
+from pytest_skipper.isolation.events import Completed, Ended, Event, GaveBack
 from pytest_skipper.isolation.planned_test import PlannedTest
-from pytest_skipper.isolation.pool import Completed, Ended, Event, GaveBack, Pool
+from pytest_skipper.isolation.pool import Pool
 from pytest_skipper.isolation.slot import Slot
 from pytest_skipper.isolation.worker import Ticket, Worker
 
@@ -13,8 +14,8 @@ from pytest_skipper.isolation.worker import Ticket, Worker
 class Round:
     """A new scheduler deals the tests to the slots.
 
-    - `workers` gains each process as it ends.
     - `done` gains the key of each test that has had its turn.
+    - `voided` gains the key of each skipped test that passed in a process that then died.
     - `was_stopped` is set once `should_stop` has said so. The tests that hadn't begun then don't run.
     """
 
@@ -29,12 +30,11 @@ class Round:
         self._deaths = deaths
         self._slots = list(schedules)
         self._should_stop = should_stop
-        self.workers: list[Worker] = []
         self.done: set[str] = set()
+        self.voided: set[str] = set()
         self.was_stopped = False
         #: The seconds that rechecked tests have taken to pass.
         self.seconds_in_fixes = 0.0
-        self.has_voided_passes = False
         self._scheduler = pool.xdist.new_scheduler()
         for slot, schedule in schedules.items():
             slot.schedule = schedule
@@ -100,9 +100,9 @@ class Round:
 
     def _end(self, slot: Slot, worker: Worker) -> None:
         slot.worker = None
-        self.workers.append(worker)
-        self.has_voided_passes |= worker.died and any(attempt.is_fix for attempt in worker.attempted)
         settled = self._deaths.take_in(slot, worker)
+        if worker.died:
+            self.voided.update(attempt.test.key for attempt in worker.attempted if attempt.is_fix)
         slot.queue.extendleft(reversed(worker.tickets))
         if settled:
             self.done.add(settled.test.key)

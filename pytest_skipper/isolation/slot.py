@@ -97,6 +97,8 @@ class Slot:
         worker = self.worker
         if worker is None or (self.queue and not worker.first_ticket):
             return
+        if worker.first_ticket and worker.first_ticket.test.victims:
+            return  # Without its victims, the test's pass would be a false one.
         is_retrying = bool(worker.tickets) and worker.tickets[0].is_retry
         if not is_retrying or worker.started:
             worker.stop()

@@ -14,6 +14,8 @@ Bodies = Literal["all", "last", "none"]
 
 #: An interpreter with torch loaded can take seconds to exit, however quick its tests are.
 _LEAST_EXIT_SECONDS = 10
+#: Collecting a class imports nothing, but it may start a device to ask for its dtypes.
+_LEAST_CLASS_SECONDS = 30
 
 
 class Supervision(NamedTuple):
@@ -57,6 +59,15 @@ class Supervision(NamedTuple):
 
     def to_json(self) -> str:
         return json.dumps(self._asdict())
+
+    @property
+    def goes_by_age(self) -> bool:
+        """Whether what was checked longest ago goes first. Otherwise the tests keep pytest's order."""
+        return bool(self.causes or self.budget)
+
+    @property
+    def class_timeout(self) -> float:
+        return min(max(self.timeout, _LEAST_CLASS_SECONDS), self.import_timeout)
 
     @property
     def exit_timeout(self) -> float:

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 from pytest_skipper.isolation.exit_words import describe_exit
 from pytest_skipper.isolation.planned_test import PlannedTest
 from pytest_skipper.isolation.supervision import Supervision
+from pytest_skipper.session import messages
 from pytest_skipper.session.messages import Finished, Selected, Started
 
 Fate = Literal["crashed", "hung"]
@@ -46,7 +47,7 @@ class Attempted(NamedTuple):
 class Worker:
     """A worker collects, runs the tickets that it is sent until it is closed, finishes its session, and exits.
 
-    The pool changes this state as the worker's messages arrive.
+    Its slot sends the tickets. The pool hands it its messages, and says when it has collected, finished and ended.
     """
 
     def __init__(self, node: Any, supervision: Supervision) -> None:
@@ -58,6 +59,7 @@ class Worker:
 
         #: The module that it is collecting, or "".
         self.module = ""
+        self._is_collecting_a_class = False
         #: The keys of its items, once it has collected them all.
         self.keys: list[str] | None = None
         #: What it said of those, if it was asked.
@@ -89,6 +91,36 @@ class Worker:
         self.has_ended = False
         #: None also for an ended worker whose status can't be known.
         self.status: int | None = None
+
+    def take(self, message: messages.Message, now: float) -> None:
+        """Each message shows that the worker is getting on. So each attempt at a test has its own time."""
+        self.since = now
+        match message:
+            case messages.Collecting():
+                self.module, self._is_collecting_a_class = message
+            case Selected():
+                self.selected = message
+                self.described = [PlannedTest(*row) for row in message.rows]
+            case Started():
+                self.started = message
+                self.has_result = False
+            case messages.TimerSet():
+                self.timer = message.seconds
+            case messages.Provisional():
+                self.provisional = Finished(*message)
+            case messages.GivingUp():
+                self.last_words = message.problem
+            case Finished() if self.tickets:
+                if self.started and message.outcome != "not_run":
+                    self.attempted.append(Attempted(self.tickets[0].test, self.started, message))
+                self.started = self.provisional = None
+                self.has_result = True
+
+    def complete_ticket(self, now: float) -> Ticket:
+        self.started = self.provisional = self.timer = None
+        self.has_result = False
+        self.since = now
+        return self.tickets.popleft()
 
     def send(self, tickets: Sequence[Ticket]) -> None:
         assert self.positions is not None
@@ -126,7 +158,7 @@ class Worker:
     def time_limit(self) -> float | None:
         """How long it may take over what it is doing."""
         if self.keys is None:
-            return self.supervision.import_timeout
+            return self.supervision.class_timeout if self._is_collecting_a_class else self.supervision.import_timeout
         if self.started:
             return self.supervision.timeout
         return None if self._is_waiting else self.supervision.exit_timeout

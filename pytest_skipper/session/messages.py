@@ -77,6 +77,7 @@ class Collecting(NamedTuple):
 
     #: The module that it is in, or "" if it is in none.
     module: str
+    is_class: bool = False
 
 
 class Selected(NamedTuple):

@@ -38,12 +38,14 @@ class Recorder:
     def __init__(self, config: pytest.Config, results: Path | None) -> None:
         self._config = config
         self._results = results
+        self.keeps_results = results is not None
         self.summary = Summary()
         self.writers: dict[str, RunWriter] = {}
         self.headers: dict[str, Header] = {}
         self.pending: set[str] | None = None
         self.extra_folders: list[Path] = []
-        self._batch = new_id()
+        # All the runs under one `skipper exec` are one batch, so that they make up the last run together.
+        self._batch = os.environ.get("SKIPPER_EXEC_BATCH") or new_id()
         self._heard: set[tuple[str, ...]] = set()
         self._last_started: dict[str, Started] = {}
         self._finished_workers: list[Any] = []

@@ -45,6 +45,35 @@ def test_every_kind_of_death_is_a_result(project):
     assert project.pytest(expect=0).tally == "3 passed, 5 skipped"
 
 
+def test_the_test_that_kills_a_later_one_is_listed_and_stays_listed_until_it_is_fixed(project):
+    project.write(
+        "test_a.py",
+        """
+        import os
+        heap = []
+        def test_1(): pass
+        def test_corrupts(): heap.append(1)
+        def test_3(): pass
+        def test_victim(): heap and os.abort()
+        """,
+    )
+    ran = project.skipper("run", expect=1)
+    assert "It makes test_a.py::test_victim crash later in the same process." in ran.stdout
+    passed = dict.fromkeys(("test_1", "test_3", "test_victim"), "passed")
+    assert project.results("outcome") == passed | {"test_corrupts": "crashed"}
+    project.skipper("update", "--add")
+    assert [row["test"] for row in project.listed()] == ["test_a.py::test_corrupts"]
+
+    assert "wasn't rechecked" in project.skipper("run", "--skipped", "--", "-k", "corrupts").stdout
+    project.skipper("run", "--skipped", "--repeat", "3", expect=1)
+    assert project.results("outcome")["test_corrupts"] == "crashed"
+
+    project.replace("test_a.py", "heap.append(1)", "pass")
+    project.skipper("run", "--skipped", "--repeat", "3")
+    project.skipper("update")
+    assert project.listed() == []
+
+
 def test_a_crash_at_exit_is_blamed_on_its_test_and_keeps_that_skip(project):
     project.write(
         "test_a.py",

@@ -43,6 +43,16 @@ def test_only_passes_are_repeated_and_a_known_crasher_costs_one_start(project):
     assert project.pytest(expect=0).tally == "1 passed, 1 skipped, 1 xfailed"
 
 
+def test_a_dead_machine_shows_in_the_controls(project):
+    dead = "raise RuntimeError('no driver')"
+    write_tests(project, crash=dead, plain=dead)
+    project.registry("- {tests: test_crash, action: skip, cause: crash, reason: Crashes.}")
+    before = project.files()
+    project.skipper("run", "--skipped", expect=1)
+    project.skipper("update", "--add", expect=None)
+    assert project.files() == before
+
+
 def test_short_nights_add_up_to_a_whole_recheck(project):
     # Each night's budget is spent before its first test, which runs all the same.
     write_tests(project, a="time.sleep(0.5)", b="time.sleep(0.5)", c="time.sleep(0.5)", d="time.sleep(0.5)", ok="pass")

@@ -9,8 +9,6 @@ import typer
 from pytest_skipper.cli.options import RegistryOption, Settings, Target, choose
 from skip_registry.errors import SkipperError
 
-#: The causes of the skips that can go away by themselves.
-_RECHECKED_CAUSES = ("crash", "hang", "untriaged")
 #: The first module pays for importing torch, however quick the tests are.
 _LEAST_IMPORT_TIMEOUT = 60
 _SECONDS_PER_UNIT = {"h": 3600, "m": 60, "s": 1}
@@ -42,12 +40,12 @@ def run(
 
     from pytest_skipper.isolation.launcher import launch
     from pytest_skipper.isolation.supervision import Supervision
-    from skip_registry.model.entry import CAUSES
+    from skip_registry.model.entry import CAUSES, RECHECKED_CAUSES
     from skip_registry.results.writer import new_id
 
     causes = [choose("cause", given, CAUSES) for given in cause or ()]
     if skipped and not causes:
-        causes = list(_RECHECKED_CAUSES)
+        causes = list(RECHECKED_CAUSES)
     part, parts = _parse_shard(shard) if shard is not None else (1, 1)
     given_options = {"results": results, "target": target, "registry": registry}
     options = [f"--skipper-{name}={value}" for name, value in given_options.items() if value]
