@@ -129,4 +129,6 @@ def test_a_cause_is_a_dtype_or_an_op():
     reasons += ["not implemented for DT_COMPLEX", "not implemented for DT_DOUBLE"]
     assert [cause_of_text(reason).label for reason in reasons] == reasons
     assert cause_of_text("RuntimeError: no 3 streams") == cause_of(error("no 5 streams"))
+    exits = [cause_of(error(f"pid {pid} ended with exit code {code}")).label for pid, code in [(1, 1), (7, 1), (1, 9)]]
+    assert [label[-1] for label in exits] == ["1", "1", "9"]
     assert cause_of(not_close(0.1, 0.2)) == cause_of(not_close(3, 4)) != cause_of(not_close("nan", "nan"))

@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
-from functools import lru_cache
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from skip_registry.model.failure import Failure
@@ -12,8 +12,8 @@ from skip_registry.signatures.closeness import read_closeness
 from skip_registry.signatures.masking import ANY_WORD, Piece, text_of
 from skip_registry.signatures.shape import shape_of
 
-#: Figures and addresses never tell causes apart. With one spelling for all, most messages are found in the cache.
-_FIGURE = re.compile(r"(?<![\w.:-])(?:\d+\.\d+(?:e[-+]?\d+)?(?![.\d])|0x[0-9a-f]{9,})")
+_NUMBER = re.compile(r"\b(0x[0-9a-f]+|\d+(?:e-\d+)?)\b")
+_MOST_REMEMBERED = 1 << 16
 
 
 class Cause(NamedTuple):
@@ -25,13 +25,36 @@ class Cause(NamedTuple):
     is_closeness: bool = False
 
 
+@dataclass
+class _Template:
+    """The failures that are the same but for their numbers."""
+
+    #: Which of the numbers are error codes.
+    code_positions: list[int]
+    causes: dict[tuple[str, ...], Cause] = field(default_factory=dict)
+
+
+_TEMPLATES: dict[Failure, _Template] = {}
+
+
 def cause_of(failure: Failure) -> Cause:
     """One missing dtype is one cause, whichever ops lack it. Two missing ops are two."""
     if "ifference" in failure.message or " mismatch" in failure.message:
         if error := read_closeness(failure.message):
             return Cause(f"Results are not close{'' if math.isfinite(error.abs) else ' (nan or inf)'}", True)
-    message = _FIGURE.sub("0.5", failure.message)
-    return _cause_of(failure._replace(types=tuple(failure.types), message=message, matched=()))
+    # Reading a message is slow, and most differ from an earlier one only in numbers that don't matter.
+    parts = _NUMBER.split(failure.message)
+    numbers = parts[1::2]
+    key = failure._replace(types=tuple(failure.types), message="0".join(parts[::2]), matched=())
+    if key not in _TEMPLATES:
+        if len(_TEMPLATES) >= _MOST_REMEMBERED:
+            _TEMPLATES.clear()
+        _TEMPLATES[key] = _Template(_positions_of_codes(failure, numbers))
+    template = _TEMPLATES[key]
+    codes = tuple([numbers[position] for position in template.code_positions])
+    if codes not in template.causes:
+        template.causes[codes] = _read_cause(failure)
+    return template.causes[codes]
 
 
 def cause_of_text(text: str) -> Cause:
@@ -42,8 +65,13 @@ def cause_of_text(text: str) -> Cause:
     return cause_of(Failure("call", (named[1],), text[named.end() :]))
 
 
-@lru_cache(maxsize=1 << 16)
-def _cause_of(failure: Failure) -> Cause:
+def _positions_of_codes(failure: Failure, numbers: list[str]) -> list[int]:
+    kept = " ".join(piece.text for piece in shape_of(failure).pieces if piece.kind != "varying")
+    codes = set(_NUMBER.findall(kept))
+    return [position for position, number in enumerate(numbers) if number in codes]
+
+
+def _read_cause(failure: Failure) -> Cause:
     shape = shape_of(failure)
     pieces = shape.pieces
     if says_dtype_is_missing(pieces):
