@@ -100,7 +100,12 @@ def test_ops_that_lack_a_dtype_share_a_signature_and_missing_ops_dont():
 
 def test_a_message_that_repeats_its_tests_name_is_one_cause():
     attempts = [(f"test_{op}_npu", [error(f"{op}: the stream was lost")]) for op in ("add", "mul", "sort")]
-    assert [it.match for it in signatures(attempts)] == [r"(add|mul|sort)\b: the stream was lost\b"]
+    assert [it.match for it in signatures(attempts)] == [r"(add|mul|sort): the stream was lost\b"]
+
+
+def test_hypothesis_may_draw_another_width_of_a_dtype():
+    drawn = [error(f"not implemented for '{dtype}'", fuzzed=True) for dtype in ("UInt16", "UInt64", "Half")]
+    assert [fits(learn(drawn[:1]), failure) for failure in drawn] == [True, True, False]
 
 
 def test_errors_share_a_limit_only_if_they_are_alike():

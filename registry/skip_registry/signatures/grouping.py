@@ -56,7 +56,7 @@ def group_failures(attempts: Iterable[tuple[str, Sequence[Failure]]]) -> Groupin
     """
     groups = _by_shape(attempts)
     groups = _join_callers_of_one_helper(groups)
-    for find_slots in (_ops_that_lack_a_dtype, _echoes_of_the_test, _dtypes_of_one_op):
+    for find_slots in (_ops_that_lack_a_dtype, _echoes_of_the_test, _dtypes_in_one_place):
         groups = _join_variants(groups, find_slots)
     grouping = Grouping()
     for shape, sightings in groups.items():
@@ -158,7 +158,7 @@ def _any_of(pieces: set[Piece]) -> Piece:
     if len(pieces) == 1:
         return pieces.pop()
     if len(pieces) <= _MOST_ALTERNATIVES or all(piece.kind == "dtype" for piece in pieces):
-        return Piece("varying", f"({'|'.join(sorted(piece.expression for piece in pieces))})\\b")
+        return Piece("varying", f"({'|'.join(sorted(piece.expression for piece in pieces))})")
     return Piece("varying", ".+") if any(" " in piece.text for piece in pieces) else ANY_WORD
 
 
@@ -174,8 +174,10 @@ def _echoes_of_the_test(shape: Shape, sightings: list[Sighting]) -> list[int]:
     return [] if says_something_is_missing(shape.pieces) else _echoes(shape, sightings)
 
 
-def _dtypes_of_one_op(shape: Shape, sightings: list[Sighting]) -> list[int]:
-    if not any(piece.kind == "op" for piece in shape.pieces) and not _echoes(shape, sightings, kinds=("word",)):
+def _dtypes_in_one_place(shape: Shape, sightings: list[Sighting]) -> list[int]:
+    """One op that fails for many dtypes, or one check that does."""
+    names_an_op = any(piece.kind == "op" for piece in shape.pieces) or _echoes(shape, sightings, kinds=("word",))
+    if not (shape.at or names_an_op):
         return []
     return [position for position, piece in enumerate(shape.pieces) if piece.kind == "dtype"]
 

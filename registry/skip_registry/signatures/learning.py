@@ -103,4 +103,5 @@ def _trimmed(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
 
 def _boundary(last: Piece) -> str:
     """Keeps `status 1` from fitting `status 139`, and `add` from fitting `addmm`."""
-    return r"\b" if last.kind in ("word", "op", "dtype", "code") else ""
+    is_one_of_several = last.kind == "varying" and last.text.startswith("(") and last != GAP
+    return r"\b" if is_one_of_several or last.kind in ("word", "op", "dtype", "code") else ""

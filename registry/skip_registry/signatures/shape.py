@@ -9,7 +9,7 @@ from skip_registry.redaction import HOME, REDACTED
 from skip_registry.signatures import vocabulary
 from skip_registry.signatures.checks import read_check
 from skip_registry.signatures.gist import gist, without_type
-from skip_registry.signatures.masking import Piece, mask_passages
+from skip_registry.signatures.masking import ANY_WORD, DIGITS, Piece, mask_passages
 
 _MOST_STATEMENT = 200
 
@@ -33,7 +33,7 @@ def shape_of(failure: Failure) -> Shape:
     passages = gist(failure)
     pieces = mask_passages(passages)
     if failure.fuzzed:
-        pieces = _without_drawn_values(pieces)
+        pieces = _without_drawn_dtypes(pieces)
     return Shape(phase, raises, pieces, None if _names_the_bug(passages, pieces) else _telling_statement(failure))
 
 
@@ -56,5 +56,15 @@ def _names_the_bug(passages: list[str], pieces: tuple[Piece, ...]) -> bool:
     return bool(innermost) and re.search(vocabulary.STOCK_ERROR, innermost, re.VERBOSE) is None
 
 
-def _without_drawn_values(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
-    return pieces
+def _without_drawn_dtypes(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:
+    """Hypothesis may have drawn the dtypes. Next time it may draw another width, or another pair."""
+    is_combination = sum(piece.kind == "dtype" for piece in pieces) > 1
+    widened: list[Piece] = []
+    for piece in pieces:
+        if piece.kind == "dtype" and is_combination:
+            widened.append(ANY_WORD)
+        elif piece.kind == "dtype" and re.search(r"(?i)int\d+$", piece.text):
+            widened += [Piece("dtype", piece.text.rstrip("0123456789")), DIGITS]
+        else:
+            widened.append(piece)
+    return tuple(widened)
