@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from benchmarks import fallback, rechecking, review, sampling, unittest_runs, updating
+from benchmarks.failures import scoring
 from benchmarks.measuring import Bench, Measured
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
@@ -14,6 +15,7 @@ GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
     "history": review.history,
     "update": updating.measure_update,
     "exec": unittest_runs.measure_overhead,
+    "signatures": scoring.measure,
 }
 
 
