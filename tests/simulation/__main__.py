@@ -27,6 +27,7 @@ def parse_options():
     parser.add_argument("--command", metavar="SKIPPER", help="Drive this `skipper` command, with real git.")
     parser.add_argument("--first-format", action="store_true", help="Give it only the keys that 0.1.0 reads.")
     parser.add_argument("--keep-going", action="store_true", help="Don't end a year at its first violation.")
+    parser.add_argument("--story", action="store_true", help="Print each commit, and its edit to the registry.")
     return parser.parse_args()
 
 
@@ -38,6 +39,8 @@ def simulate(seed, options):
     with tempfile.TemporaryDirectory() as folder:
         year = Year(seed, Path(folder, "project"), checkout)
         violations = year.live(options.nights, stop_early=not options.keep_going)
+    if options.story:
+        print("\n".join(year.story()))
     first_of_each = {violation.rule: violation for violation in reversed(violations)}
     for violation in first_of_each.values() if options.keep_going else violations[:1]:
         print(f"\nSeed {seed}, {violation}\n  {year.team.habits}", flush=True)

@@ -62,9 +62,15 @@ class ModelGit(NoGit):
 
     def parents(self, commits):
         head = self._team.head
-        oldest = min(int(commit[:6], 16) for commit in (*commits, head.sha))
-        reachable = filter(head.holds, self._team.commits[oldest:])
-        return {commit.sha: [parent.sha for parent in commit.parents] for commit in reachable}
+        waiting = set(commits)
+        parents = {}
+        for commit in reversed(self._team.commits):
+            if head.holds(commit):
+                parents[commit.sha] = [parent.sha for parent in commit.parents]
+            waiting.discard(commit.sha)
+            if not waiting and head.sha in parents:
+                break
+        return parents
 
     def registry_changes(self, since):
         changes = []

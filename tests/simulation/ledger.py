@@ -44,6 +44,8 @@ class Ledger:
         process_of_step, clean = processes(job)
         for step, process in zip(job.steps, process_of_step, strict=True):
             if job.is_honest and step.outcome != "not_run" and not step.control:
+                if step.corrupts:  # A death at exit takes the test's pass back.
+                    by_test[step.test].clear()
                 by_test[step.test].append(Sighting(job, step, bool(rulings[step.test].entries), clean[process]))
         self._sightings[job] = by_test
         self.jobs.append(job)

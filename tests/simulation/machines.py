@@ -51,6 +51,14 @@ class Step(NamedTuple):
     #: Whether the outcome is the machine's doing.
     is_noise: bool = False
 
+    @property
+    def corrupts(self):
+        return self.bug is not None and self.bug.kind is Kind.CORRUPTS
+
+    @property
+    def ends_its_process(self):
+        return self.outcome in ("crashed", "hung", "unconfirmed") and not self.corrupts
+
 
 @dataclass(eq=False)
 class Job:
@@ -62,6 +70,8 @@ class Job:
     is_recheck: bool = False
     mishap: Mishap = Mishap.NONE
     is_cut_off: bool = False
+    #: Whether it finds the tests that killed a process at its exit. A death that doesn't repeat can't be traced.
+    finds_culprits: bool = True
     #: The night on which its results reach the job that updates, and whether they do so twice.
     arrives: int = 0
     is_sent_twice: bool = False
@@ -113,6 +123,7 @@ def _shift(team, rng, commit, target, version, source):
     mishap = rng.choice(deadly) if happens(0.03) else Mishap.NONE
     arrives = team.night + (rng.randint(1, 4) if happens(0.05) else 0)
     shared = {"source": source, "arrives": arrives, "is_sent_twice": happens(0.05)}
+    shared["finds_culprits"] = rng.random() < 0.7
 
     own = Mishap.STRAY_DEATH if mishap is Mishap.NONE and happens(0.02) else mishap
     jobs = [Job(team.night, commit, target, version, mishap=own, is_cut_off=happens(0.04), **shared)]
@@ -131,10 +142,12 @@ def perform(job: Job, drivers, rulings, rng: random.Random):
     blockers = drivers.blockers(job.commit.code, job.target, job.version) if job.source is Source.CI else {}
     controls = []
     if job.is_recheck:
-        job.selected = [test for test in tests if rulings[test].is_skip]
+        skipped = [test for test in tests if rulings[test].is_skip]
+        # A recheck keeps the tests that kill their process apart from the others, by running them first.
+        skipped.sort(key=lambda test: not _kills_at_once(blockers.get(tests[test])))
         healthy = [test for test, case in tests.items() if not rulings[test].entries and case not in blockers]
-        controls = healthy[:_CONTROLS] if job.selected else []
-        job.selected = controls + job.selected
+        controls = healthy[:_CONTROLS] if skipped else []
+        job.selected = skipped + controls
     else:
         job.selected = list(tests)
 
@@ -149,6 +162,12 @@ def perform(job: Job, drivers, rulings, rng: random.Random):
         _kill_one_once(job, rng)
     if job.is_cut_off:
         _cut_off(job, rng)
+    elif job.finds_culprits:
+        _blame_for_the_exit(job)
+
+
+def _kills_at_once(bug):
+    return bug is not None and bug.kind in (Kind.CRASHES, Kind.HANGS)
 
 
 def _suffer(job, test, ruling, rng):
@@ -181,6 +200,14 @@ def _kill_one_once(job, rng):
     job.steps.insert(position, Step(job.steps[position].test, "unconfirmed", is_noise=True))
 
 
+def _blame_for_the_exit(job):
+    """A test that passed and then killed the last process gets a second result."""
+    process_of_step, _ = processes(job)
+    for step, process in zip(list(job.steps), process_of_step, strict=True):
+        if process == process_of_step[-1] and step.corrupts and not job.steps[-1].ends_its_process:
+            job.steps.append(step._replace(outcome="crashed"))
+
+
 def _cut_off(job, rng):
     del job.steps[rng.randrange(len(job.steps) + 1) :]
     # A few failures with no pass beside them could as well be a dead machine's. The model has no such doubtful runs.
@@ -193,10 +220,10 @@ def processes(job: Job) -> tuple[list[int], list[bool]]:
     process_of_step, clean = [], [True]
     for step in job.steps:
         process_of_step.append(len(clean) - 1)
-        if step.outcome in ("crashed", "hung", "unconfirmed"):
+        if step.ends_its_process:
             clean[-1] = False
             clean.append(True)
-        elif step.bug and step.bug.kind is Kind.CORRUPTS:
+        elif step.corrupts:
             clean[-1] = False
     if job.is_cut_off:
         clean[-1] = False

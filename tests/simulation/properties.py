@@ -81,7 +81,7 @@ class Judge:
         self.violations: list[Violation] = []
         #: How often each kind of edit was made, which shows that the properties weren't met by default.
         self.seen = Counter()
-        #: The night on which `update` took a test off an xfail for a bug, and that entry.
+        #: The night on which `update` took a test off an entry for a bug, and that entry.
         self._removed = {}
 
     def check(self, view, before: Rulings, after: Rulings):
@@ -189,12 +189,12 @@ class Judge:
             return  # Property 1 says whether it could go. It must come back as it was.
         if own:
             self.report(3, "a test still has its bug, and lost the bug's reason, owner or issue", case)
-        elif case.after.tolerates(bug) and not case.before.tolerates(bug) and self._was_just_removed(case):
+        elif case.after.tolerates(bug) and not case.before.tolerates(bug) and self._was_just_removed(case, bug):
             self.report(3, "a removed test came back without its reason, owner or issue", case)
 
-    def _was_just_removed(self, case):
-        night, entry = self._removed.get((case.test, case.target, case.bug.number), (0, None))
-        return entry and people.has_triage_of(entry, case.bug) and self.team.night - night < _MEMORY
+    def _was_just_removed(self, case, bug):
+        night, entry = self._removed.get((case.test, case.target, bug.number), (0, None))
+        return entry and people.has_triage_of(entry, bug) and self.team.night - night < _MEMORY
 
     def _gives_no_triage_away(self, case):
         shown = {bug.number for bug in case.record.bugs}
@@ -204,7 +204,8 @@ class Judge:
                 is_unchanged = any((it.action, it.signature) == (entry.action, entry.signature) for it in earlier)
                 if is_unchanged or (number in shown and case.after.is_about(entry, self.team.bugs[number])):
                     continue
-                if any(it.cause == "untriaged" and it.is_skip for it in earlier):
+                was_a_skip = any(it.cause == "untriaged" and it.is_skip for it in earlier)
+                if was_a_skip or (entry.is_skip and self._was_just_removed(case, self.team.bugs[number])):
                     self.seen["unknowable: whether a skip's failure is still its bug"] += 1
                 else:
                     self.report(3, "a reason, owner or issue was put on another cause", case)
@@ -217,7 +218,7 @@ class Judge:
         needed = max(self._passes_needed(case.before), self._passes_needed(case.after))
         if case.record.may_look_flaky:
             needed = max(needed, self.habits.flaky_passes)
-        if case.record.sure_passes(case.version, clean=case.before.guards_against_death) >= needed:
+        if case.record.sure_passes(case.version, clean=case.before.is_skip) >= needed:
             self.report(4, "a fixed test has its passes, and is still listed", case)
 
     def _passes_needed(self, ruling):
@@ -228,12 +229,12 @@ class Judge:
     def _note(self, case):
         self.seen[_kind_of_edit(case)] += 1
         for entry in case.was:
-            if not entry.is_skip and not case.after.entries:
+            if all((it.action, it.signature) != (entry.action, entry.signature) for it in case.after.entries):
                 self._remember(case, entry)
 
     def _remember(self, case, entry):
         for bug in self.team.bugs.values():
-            if f"aten::{bug.op}" in (entry.signature.match or ""):
+            if f"aten::{bug.op}" in (entry.signature.match or "") or bug.number in people.cited_bugs(entry):
                 self._removed[case.test, case.target, bug.number] = self.team.night, entry
 
 

@@ -34,6 +34,12 @@ class Year:
             self._update()
         return self.judge.violations
 
+    def story(self):
+        for commit in self.team.commits:
+            yield f"night {commit.night}, {commit}: {commit.message}"
+            if commit.parents and commit.files != commit.parents[0].files:
+                yield _difference(commit.parents[0].files, commit.files)
+
     def _test(self):
         team = self.team
         for job in machines.schedule(team, self._luck):
