@@ -14,7 +14,7 @@ from skip_registry.redaction import redact
 from skip_registry.results.schema import read_facts
 
 #: What differs between two routine results of one test. Inside a JSON string, the quotes would be escaped.
-_PARTICULARS = re.compile(r',"(?:duration":[-+.\de]+|process":"[^"\\]*")')
+_PARTICULARS = re.compile(r',"duration":[-+.0-9e]+(?:,"process":"[^"\\]*")?')
 #: These verdicts change no entry, so it doesn't matter which process gave them.
 _ROUTINE = ("passed", "skipped", "xfailed")
 #: How many characters of lines are remembered. Failures that hold an address or a time never come again.

@@ -74,17 +74,24 @@ class Run:
         return Build(self.revision, self.packages)
 
     @cached_property
-    def failures(self) -> list[Result]:
-        return [result for result in self.results if result.outcome in FAILING]
+    def notable(self) -> list[Result]:
+        """All results but those of unlisted tests that simply passed or skipped themselves, which are nearly all."""
+        return [
+            result
+            for result in self.results
+            if result.verdict not in ("passed", "skipped")
+            or result.entries
+            or result.control
+            or result.usage in ("part", "none")
+        ]
 
     @cached_property
     def notable_tests(self) -> set[str]:
-        """The tests that were listed, or did anything but pass on their backend or skip themselves."""
-        return {
-            result.test
-            for result in self.results
-            if result.entries or result.verdict not in ("passed", "skipped") or result.usage in ("part", "none")
-        }
+        return {result.test for result in self.notable}
+
+    @cached_property
+    def failures(self) -> list[Result]:
+        return [result for result in self.notable if result.outcome in FAILING]
 
     @cached_property
     def last_words(self) -> list[Result]:
@@ -93,13 +100,17 @@ class Run:
         A test can pass, and then be found to have killed its process. It gets a second result from that process. A
         routine result that was read briefly doesn't name its process, and is taken back all the same.
         """
-        results = [result for result in self.results if not result.control]
-        deaths: set[tuple[str, str | None]]
-        deaths = {(it.test, it.process) for it in self.failures if it.outcome != "failed" and it.process}
-        if deaths:
-            deaths |= {(test, None) for test, _ in deaths}
-            results = [it for it in results if it.outcome in ("crashed", "hung") or (it.test, it.process) not in deaths]
-        return self.results if len(results) == len(self.results) else results
+        deaths: set[tuple[str, str | None]] = set()
+        for result in self.failures:
+            if result.outcome != "failed" and result.process:
+                deaths |= {(result.test, result.process), (result.test, None)}
+        if not deaths and not any(result.control for result in self.notable):
+            return self.results
+
+        def stands(result: Result) -> bool:
+            return result.outcome in ("crashed", "hung") or (result.test, result.process) not in deaths
+
+        return [result for result in self.results if not result.control and stands(result)]
 
     @cached_property
     def lost(self) -> list[str]:
@@ -112,7 +123,11 @@ class Run:
     @cached_property
     def fact_sets(self) -> list[dict[str, FactValue | None]]:
         """Each different set of facts that a result was recorded with."""
-        return list({id(result.facts): result.facts for result in self.results if result.facts}.values())
+        return _fact_sets(self.results)
+
+    @cached_property
+    def notable_fact_sets(self) -> list[dict[str, FactValue | None]]:
+        return _fact_sets(self.notable)
 
     def exited_cleanly(self, result: Result) -> bool:
         """Whether the process that gave the result is known to have ended well."""
@@ -131,6 +146,11 @@ class Run:
 
     def identify(self, result: Result) -> TestId:
         return TestId.parse(result.test, result.origin)
+
+
+def _fact_sets(results: list[Result]) -> list[dict[str, FactValue | None]]:
+    """The reader makes equal sets one object."""
+    return list({id(result.facts): result.facts for result in results if result.facts}.values())
 
 
 @lru_cache(maxsize=1 << 10)

@@ -39,11 +39,11 @@ def fold(sites: Iterable[Site], lineage: Lineage, tests: Collection[str]) -> dic
 def _gather(site: Site, tests: Collection[str]) -> dict[str, _Attempts]:
     gathered: defaultdict[str, _Attempts] = defaultdict(_Attempts)
     for run in site.runs:
-        for result in run.last_words:
-            if result.test in tests:
-                attempts = gathered[result.test]
-                attempts.runs.append(run)
-                attempts.results.append(result)
+        wanted = [result for result in run.last_words if result.test in tests]
+        for result in wanted:
+            attempts = gathered[result.test]
+            attempts.runs.append(run)
+            attempts.results.append(result)
     return gathered
 
 

@@ -90,9 +90,9 @@ def group_into_sites(runs: Iterable[Run], registry: Registry, sources: Sources) 
 
 
 def _add_detected_facts(site: Site) -> None:
+    recorded = [facts for run in site.latest_runs for facts in run.fact_sets]
+    recorded += [facts for run in site.runs for facts in run.notable_fact_sets]
     for fact in _DETECTED_ON_DEMAND:
-        values: set[FactValue | None] = set()
-        for run in site.runs:
-            values.update(facts[fact] for facts in run.fact_sets if fact in facts)
+        values = {facts[fact] for facts in recorded if fact in facts}
         if len(values) == 1:
             site.facts.setdefault(fact, values.pop())
