@@ -140,13 +140,14 @@ class CauseSuite:
         nights.play("F S")
         assert nights.update(add=True) == ""
 
-    def test_a_culprits_reason_names_its_victim(self, nights):
-        nights.list()
+    @pytest.mark.parametrize(("entries", "own"), [("", ""), (CRASHES, "No sort. ")])
+    def test_a_culprits_reason_names_its_victim(self, nights, entries, own):
+        nights.list(entries)
         blame = "It makes test_a.py::test_y crash later in the same process."
         death = {"outcome": "crashed", "failures": (Failure("call", (), blame),)}
         nights.run(test_x=[PASS, death], test_y=[{"outcome": "unconfirmed"}, PASS])
         nights.update(add=True)
-        assert (nights.entry().reason, nights.entry("test_y")) == (blame, None)
+        assert (nights.entry().reason, nights.entry("test_y")) == (own + blame, None)
 
 
 class SkipSuite:

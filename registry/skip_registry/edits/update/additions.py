@@ -12,7 +12,7 @@ from skip_registry.edits.update.comebacks import Precedent
 from skip_registry.edits.update.conditions import Scope
 from skip_registry.edits.update.log import Did, Left
 from skip_registry.edits.update.place import Place
-from skip_registry.edits.update.problems import Problem, names_one_bug
+from skip_registry.edits.update.problems import Problem, names_one_bug, reason_with_victim
 from skip_registry.edits.update.revisions import changed_conditions, without_none
 from skip_registry.edits.update.workspace import Workspace
 from skip_registry.model.condition import fixed
@@ -170,6 +170,8 @@ def _keys(addition: _Addition, file: str | None, work: Workspace) -> Data:
     if problem.action == "xfail" and not names_one_bug(entry.signature):
         keys |= signature_data(problem.signature)
         keys |= {"action": None, "cause": "untriaged" if entry.is_untriaged else None}
+    if problem.action == "skip":
+        keys["reason"] = reason_with_victim(entry.reason, problem)
     if not problem.strict:
         keys["strict"] = "false"
     return without_none(keys)

@@ -12,6 +12,7 @@ from skip_registry.edits.update.problems import (
     Problems,
     death_in,
     failures_in,
+    reason_with_victim,
     succeeds_unexpectedly,
 )
 from skip_registry.model.entry import NO_REASON, Entry
@@ -103,7 +104,8 @@ def _for_fixed(history: History) -> Plan:
 def _for_skip(history: History, problems: Problems) -> Plan:
     skips = [listing.entry for listing in history.decision.deciding]
     if death := death_in(history):
-        fates = {entry.number: Fate("describe", (death,)) for entry in skips if entry.is_untriaged}
+        vague = [it for it in skips if it.is_untriaged or reason_with_victim(it.reason, death) != it.reason]
+        fates = {entry.number: Fate("describe", (death,)) for entry in vague}
         return Plan(Did.SKIPPED if fates else None, fates)
     if not any(history.is_failure(result) for _, result in history.recent):
         return Plan(left=Left.TOO_FEW_PASSES if history.standing in ("recovering", "flaky") else None)

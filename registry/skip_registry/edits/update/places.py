@@ -85,7 +85,9 @@ class Places:
         """The places where one of the selector's tests may run without having given a result."""
         entry = listing.entry
         unheard: list[FactValues] = [
-            self._for_any_test(site.facts) for site in self._evidence.sites if self._left_some_out(site, listing)
+            self._for_any_test(site.facts)
+            for site in self._evidence.sites
+            if self._left_some_out(site, listing) or _lacks_new_tests(site, histories)
         ]
         unheard += [self._for_any_test(it) if "target" in it else it for it in self._silent_targets(entry)]
         unheard += self._unmet_alternatives(entry, [history.facts for history in histories], {})
@@ -235,8 +237,18 @@ def _bears_on_a_change(fact: str, asked: set[str]) -> bool:
 def _may_have(site: Site, history: History) -> bool:
     test = history.test
     if str(test) in site.coverage.origins:
-        return not site.has_lost(test)
-    return not site.coverage.sees_all(Selector.of(test))
+        return not site.has_lost(test) or _is_behind(site, history)
+    return _is_behind(site, history) or not site.coverage.sees_all(Selector.of(test))
+
+
+def _is_behind(site: Site, history: History) -> bool:
+    """Whether the site has yet to run a commit at which the test is known to exist."""
+    latest = site.runs[-1].header.commit
+    return not any(history.lineage.includes(latest, run.header.commit) for run in history.runs)
+
+
+def _lacks_new_tests(site: Site, histories: Sequence[History]) -> bool:
+    return any(history.name not in site.coverage.origins and _is_behind(site, history) for history in histories)
 
 
 def _has_all(facts: FactValues, wanted: FactValues) -> bool:

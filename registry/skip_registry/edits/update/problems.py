@@ -20,6 +20,8 @@ from skip_registry.verdict import fell_back, is_expected
 
 #: Stands for a pass that the policy counts as a failure. No exception has this name, so its entry hides none.
 _FALLBACK = Failure("call", ("BackendFallback",), "")
+#: Starts the failure of a test that passes, and kills a later one.
+_BLAME = "It makes "
 
 
 class Problem(NamedTuple):
@@ -48,10 +50,15 @@ def death_in(history: History) -> Problem | None:
     death = next((result for result in deaths if result.outcome == "crashed"), deaths[0])
     cause: Cause = "crash" if death.outcome == "crashed" else "hang"
     reason = "Crashes the process." if cause == "crash" else "Hangs."
-    # Where another test is the victim, a recheck has to run that one too, and finds its name in the reason.
-    reason = next((failure.message for failure in death.failures if failure.message.startswith("It makes ")), reason)
+    reason = next((failure.message for failure in death.failures if failure.message.startswith(_BLAME)), reason)
     signature = Signature() if history.test.names else Signature(during=("import",))
     return Problem("skip", signature, reason, death=cause)
+
+
+def reason_with_victim(reason: str, problem: Problem) -> str:
+    """A recheck has to run a death's victim too, and finds its name in the reason. Else the skip would be lifted."""
+    accusation, has_victim, _ = problem.reason.partition(" later in the same process")
+    return f"{reason} {problem.reason}" if has_victim and accusation not in reason else reason
 
 
 def succeeds_unexpectedly(history: History) -> bool:

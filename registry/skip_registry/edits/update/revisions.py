@@ -8,7 +8,7 @@ from skip_registry.edits.update.conditions import Scope
 from skip_registry.edits.update.fates import KEEP, REMOVE, Fate
 from skip_registry.edits.update.log import Did, Left
 from skip_registry.edits.update.place import Place
-from skip_registry.edits.update.problems import Problem
+from skip_registry.edits.update.problems import Problem, reason_with_victim
 from skip_registry.edits.update.workspace import Workspace
 from skip_registry.model.entry import NO_REASON, Entry, Listing
 from skip_registry.model.fact import show_value
@@ -115,9 +115,11 @@ class _Revision:
 
     def _describing(self, problem: Problem) -> Data:
         """The keys that say what goes wrong. The entry keeps its reason, if it has one."""
-        keys: Data = {"reason": problem.reason} if self._entry.reason.startswith(NO_REASON) else {}
+        own = self._entry.reason
+        reason = problem.reason if own.startswith(NO_REASON) else reason_with_victim(own, problem)
+        keys: Data = {} if reason == own else {"reason": reason}
         if problem.action == "skip":
-            return keys | {"cause": problem.death}
+            return keys | {"cause": problem.death} if self._entry.is_untriaged else keys
         keys |= signature_data(problem.signature)
         keys |= {"action": None, "strict": key_data("strict", problem.strict)}
         return keys if self._entry.is_untriaged else keys | {"cause": None}

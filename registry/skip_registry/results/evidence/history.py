@@ -166,17 +166,23 @@ class History:
         """How many passes count, since the test last failed or wasn't listed."""
         is_skip = self.decision.action == "skip"
         passes = 0
+        unlisted_at: set[str | None] = set()
         for attempt in self.newest_first():
-            result = attempt.result
-            if self._says_nothing(result):
-                continue
-            if result.verdict in UNLISTED or self.is_failure(result) or self._fell_back(result):
+            run, result = attempt
+            if self._ends_a_streak(result):
                 break
-            if is_skip and result.outcome == "unconfirmed":
-                break
-            if result.verdict in LISTED_PASSES and self.verdict(result) == "newly_passing":
+            if result.verdict == "passed":
+                unlisted_at.add(run.header.commit)
+            elif result.verdict in LISTED_PASSES and self.verdict(result) == "newly_passing":
+                if any(self.lineage.includes(later, run.header.commit) for later in unlisted_at):
+                    break  # It was for an entry that the test lost afterwards.
                 passes += not is_skip or self.can_lift_a_skip(attempt)
         return passes
+
+    def _ends_a_streak(self, result: Result) -> bool:
+        if result.outcome == "unconfirmed":
+            return self.decision.action == "skip"
+        return (self.is_failure(result) and not self._says_nothing(result)) or self._fell_back(result)
 
     @property
     def passes_needed(self) -> int:
@@ -208,9 +214,10 @@ class History:
         outcomes = {result.outcome for result in self.results}
         if "passed" not in outcomes or outcomes.isdisjoint(FAILING):
             return False
-        on_this_commit = [result for run, result in self.recent if run.header.commit]
-        if any(map(self.is_pass, on_this_commit)) and any(map(self._is_the_failure, on_this_commit)):
-            return True
+        on_this_commit = [attempt for attempt in self.recent if attempt.run.header.commit]
+        if any(map(self._is_sound_pass, on_this_commit)):
+            if any(self._is_the_failure(result) for _, result in on_this_commit):
+                return True
         passes, failures = self._unsettled()
         if {run.build for run, _ in passes.values()} & {run.build for run, _ in failures.values()}:
             return True
@@ -224,7 +231,7 @@ class History:
         failures: dict[int, Attempt] = {}
         streak, streak_is_of = 0, passes
         for position, attempt in reversed(list(enumerate(self.attempts))):
-            if self.is_pass(attempt.result):
+            if self._is_sound_pass(attempt):
                 kind = passes
             elif self._is_the_failure(attempt.result):
                 kind = failures
@@ -236,6 +243,10 @@ class History:
             if streak >= max(_SETTLED, self.policy.flaky_passes):
                 break
         return passes, failures
+
+    def _is_sound_pass(self, attempt: Attempt) -> bool:
+        """A skipped test that passes in a process which then dies may be what killed it."""
+        return self.is_pass(attempt.result) and (self.decision.action != "skip" or self.can_lift_a_skip(attempt))
 
     def _is_the_failure(self, result: Result) -> bool:
         """Whether it is the failure that the entries describe or, for a test that has none, the latest."""
