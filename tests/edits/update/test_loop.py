@@ -116,7 +116,7 @@ def test_two_builds_of_one_commit_both_stay_green(project):
         def test_broken(): assert not NEW
         def test_fixed(): assert NEW
         def test_milder():
-            assert not NEW
+            if NEW: raise ValueError("a clean error")
             os.abort()
         """,
     )

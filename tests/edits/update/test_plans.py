@@ -46,6 +46,13 @@ class ComebackSuite:
         nights.update(add=True)
         assert (nights.entry().is_untriaged, nights.entry().strict, nights.entry().owner) == (True, True, None)
 
+    def test_a_bug_that_another_hid_for_a_while_gets_its_entry_back(self, nights):
+        nights.list(SORT)
+        for letter in "OF":
+            nights.play(letter)
+            nights.update(accept_changed=True)
+        assert (triage(nights.entry()), nights.entry().strict) == (KEPT, True)
+
     def test_a_crash_comes_back_as_its_skip(self, nights):
         nights.list(CRASHES)
         nights.play("PPP")

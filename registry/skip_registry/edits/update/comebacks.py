@@ -19,8 +19,17 @@ class Precedent(NamedTuple):
     registry: Registry
 
 
-def recent_removals(histories: Iterable[History], evidence: Evidence) -> dict[History, Delisting]:
-    """For each of the failing tests that lost an entry in the month before, the change that took it."""
+class Comeback(NamedTuple):
+    """A problem as it is listed again, and the entry that the test had for it."""
+
+    problem: Problem
+    precedent: Precedent
+    #: The entry went because the test passed.
+    was_taken_for_fixed: bool
+
+
+def recent_removals(histories: Iterable[History], evidence: Evidence) -> dict[History, list[Delisting]]:
+    """For each of the failing tests, the changes that took it off an entry in the month before, newest first."""
     failing = {history: history.last_failure.run for history in histories if history.last_failure}
     return evidence.past.recent_delistings(failing) if failing else {}
 
@@ -30,26 +39,35 @@ def failed_since(history: History, removal: Delisting, evidence: Evidence) -> bo
 
 
 def was_taken_for_fixed(history: History, removal: Delisting) -> bool:
-    """Whether the entry went because the test passed. A squashed pull request may have lost `update`'s message."""
+    """A squashed pull request may have lost `update`'s message, so the results are asked too."""
+    if removal.action_after is not None:
+        return False
     return SUBJECT in removal.change.message or any(result.verdict == "newly_passing" for result in history.results)
 
 
-def never_passed(history: History) -> bool:
+def find_comeback(problem: Problem, history: History, removals: Iterable[Delisting]) -> Comeback | None:
+    for removal in removals:
+        for listing in removal.decision.applied:
+            if _was_for(listing.entry, problem, history):
+                precedent = Precedent(listing.entry, removal.registry)
+                if problem.action == "xfail" and removal.action_after is None and not _never_passed(history):
+                    problem = problem._replace(strict=False)
+                return Comeback(problem, precedent, was_taken_for_fixed(history, removal))
+    return None
+
+
+def _never_passed(history: History) -> bool:
     """Whether the results show the test failing under its old entry, and ever since."""
     verdicts = {result.verdict for result in history.results}
     return "xfailed" in verdicts and all(result.outcome != "passed" for result in history.results)
 
 
-def former_entry(problem: Problem, history: History, removal: Delisting) -> Precedent | None:
-    for listing in removal.decision.applied:
-        if _was_for(listing.entry, problem, history):
-            return Precedent(listing.entry, removal.registry)
-    return None
-
-
 def _was_for(entry: Entry, problem: Problem, history: History) -> bool:
     if problem.action != "xfail":
-        return problem.action == "skip" and entry.is_skip and entry.cause == problem.death
+        # A death has no signature. After many passes, it is more likely a new one.
+        passes = sum(result.outcome == "passed" for result in history.results)
+        was_so = problem.action == "skip" and entry.is_skip and entry.cause == problem.death
+        return was_so and passes < history.policy.skip_passes + history.policy.flaky_passes
     failures = [failure for failure in uncovered_failures(history) if fits(problem.signature, failure)]
     fits_them = entry.action == "xfail" and all(fits(entry.signature, failure) for failure in failures)
     if fits_them and names_one_bug(entry.signature):

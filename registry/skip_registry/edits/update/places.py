@@ -78,7 +78,7 @@ class Places:
             place = {**target, **own}
             if not any(_has_all(facts, place) for facts in heard):
                 unheard.append(place)
-        unheard += self._unmet_alternatives(entry, heard, own)
+        unheard += self._unmet_alternatives(entry, histories, own)
         return self._under(entry, unheard) + self._untried_values(entry, histories)
 
     def unheard_for_selector(self, listing: Listing, histories: Sequence[History]) -> list[Place]:
@@ -90,7 +90,7 @@ class Places:
             if self._left_some_out(site, listing) or _lacks_new_tests(site, histories)
         ]
         unheard += [self._for_any_test(it) if "target" in it else it for it in self._silent_targets(entry)]
-        unheard += self._unmet_alternatives(entry, [history.facts for history in histories], {})
+        unheard += self._unmet_alternatives(entry, histories, {})
         return self._under(entry, unheard) + self._untried_values(entry, histories)
 
     def may_have_unknown_tests(self, listing: Listing) -> bool:
@@ -176,7 +176,9 @@ class Places:
             places[site] = [site.facts, *(site.facts | dict(facts) for facts in own)]
         return places
 
-    def _unmet_alternatives(self, entry: Entry | None, heard: list[FactValues], own: FactValues) -> list[FactValues]:
+    def _unmet_alternatives(
+        self, entry: Entry | None, histories: Sequence[History], own: FactValues
+    ) -> list[FactValues]:
         """The other ways in which the entry's own `when` can hold, such as a second chip or Python version."""
         if entry is None:
             return []
@@ -186,13 +188,14 @@ class Places:
         if len(ways) < 2:
             return []
         targets = list(declared_targets(self._manifest).values()) or [{}]
+        heard = [place.facts for place in {self.of(history, entry) for history in histories}]
         unmet: list[FactValues] = []
         for way in ways:
             of_the_run = {fact: value for fact, value in way.items() if fact not in only(way, self._of_tests)}
             if any(_is_at(of_the_run, facts) for facts in heard) or self._is_for_other_tests(of_the_run):
                 continue
-            if compatible(way, own) and any(compatible(of_the_run, target) for target in targets):
-                unmet.append({**way, **own})
+            if compatible(way, own):
+                unmet += [{**way, **target, **own} for target in targets if compatible(of_the_run, target)]
         return unmet
 
     def _is_for_other_tests(self, way: Mapping[str, str]) -> bool:

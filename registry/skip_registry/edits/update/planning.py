@@ -44,51 +44,45 @@ def make_plans(work: Workspace, options: Options) -> Comebacks:
 
 def _settle_new_failures(work: Workspace, problems: Problems, options: Options) -> Comebacks:
     """A new failure is listed if that was asked for, or if it shows that its entry shouldn't have gone."""
-    new = [history for history, plan in work.plans.items() if plan.did is Did.ADDED]
-    removals = comebacks.recent_removals(new, work.evidence)
+    failing = [history for history, plan in work.plans.items() if plan.did in (Did.ADDED, Did.MOVED, Did.SIGNED)]
+    recent = comebacks.recent_removals(failing, work.evidence)
     returning: dict[tuple[History, Problem], Precedent] = {}
-    for history in new:
-        removal = removals.get(history)
-        if removal and not comebacks.failed_since(history, removal, work.evidence):
-            if removal.change.commit and not options.trust:  # Whoever removed it may have fixed it too.
-                _leave(work, history, Left.DELISTED)
-                continue
-            removal = None
-        may_come_back = removal and comebacks.was_taken_for_fixed(history, removal)
-        if options.add or may_come_back:
-            former = _plan_listing(history, problems, removal, work)
-            if options.add or len(former) == len(work.plan_of(history).additions):
-                returning.update({(history, problem): entry for problem, entry in former.items()})
-                continue
-        _leave(work, history, Left.UNEXPECTED_SUCCESS if succeeds_unexpectedly(history) else Left.UNLISTED)
+    for history in failing:
+        plan, removals = work.plans[history], recent.get(history, [])
+        if plan.did is Did.ADDED:
+            removals = _propose_listing(history, removals, problems, options, work)
+            plan = work.plan_of(history)
+
+        found = {problem: comebacks.find_comeback(problem, history, removals) for problem in plan.additions}
+        is_undoing = all(comeback and comeback.was_taken_for_fixed for comeback in found.values())
+        if plan.did is Did.ADDED and not (options.add or is_undoing):
+            _leave(work, history, Left.UNLISTED)
+        elif any(found.values()):
+            plan.additions = tuple(comeback.problem if comeback else problem for problem, comeback in found.items())
+            plan.did = Did.BROUGHT_BACK if plan.did is Did.ADDED else plan.did
+            returning.update({(history, it.problem): it.precedent for it in found.values() if it})
+        elif plan.did is Did.ADDED and work.evidence.git.is_shallow:
+            work.log.leave(Left.PAST_UNKNOWN, history.name)
     return returning
 
 
-def _plan_listing(
-    history: History, problems: Problems, removal: Delisting | None, work: Workspace
-) -> dict[Problem, Precedent]:
-    """Say what a new failure is listed for, and return the entries that it had for the same problems."""
-    found = problems.of(history)
-    if not found:
+def _propose_listing(
+    history: History, removals: list[Delisting], problems: Problems, options: Options, work: Workspace
+) -> list[Delisting]:
+    """Say what an unlisted test would be listed for, if it may be. Returns the removals that came before it failed."""
+    if removals and not comebacks.failed_since(history, removals[0], work.evidence):
+        if removals[0].change.commit and not options.trust:  # Whoever removed it may have fixed it too.
+            _leave(work, history, Left.DELISTED)
+            return []
+        removals = []
+    is_a_success = succeeds_unexpectedly(history)
+    if not options.add and (is_a_success or not removals):
+        _leave(work, history, Left.UNEXPECTED_SUCCESS if is_a_success else Left.UNLISTED)
+    elif found := problems.of(history):
+        work.plans[history] = Plan(Did.MADE_TO_PASS if found[0].action == "pass" else Did.ADDED, additions=found)
+    else:
         _leave(work, history, Left.NO_EXCEPTION)
-        return {}
-    additions, former = [], {}
-    for problem in found:
-        if entry := removal and comebacks.former_entry(problem, history, removal):
-            problem = _as_it_comes_back(problem, history)
-            former[problem] = entry
-        additions.append(problem)
-    did = Did.MADE_TO_PASS if found[0].action == "pass" else Did.BROUGHT_BACK if former else Did.ADDED
-    work.plans[history] = Plan(did, additions=tuple(additions))
-    if did is Did.ADDED and work.evidence.git.is_shallow:
-        work.log.leave(Left.PAST_UNKNOWN, history.name)
-    return former
-
-
-def _as_it_comes_back(problem: Problem, history: History) -> Problem:
-    if problem.action == "xfail" and not comebacks.never_passed(history):
-        return problem._replace(strict=False)
-    return problem
+    return removals
 
 
 def _settle_builds(work: Workspace) -> None:

@@ -4,6 +4,7 @@ A result from before that says nothing about the entries that the test has now, 
 owner and the issue that the test gets back if it fails again.
 """
 
+from collections import defaultdict
 from collections.abc import Sequence
 from datetime import timedelta
 from functools import cached_property
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 from skip_registry.decision import Decision, decide
 from skip_registry.model.entry import Action
+from skip_registry.model.signature import Signature
 from skip_registry.results.evidence.git import Git, RegistryChange
 from skip_registry.results.evidence.history import History
 from skip_registry.results.evidence.lineage import Lineage
@@ -22,13 +24,18 @@ MEMORY = timedelta(days=30)
 
 
 class Delisting(NamedTuple):
-    """A change that ended a test's skip or xfail on one target."""
+    """A change that took a test off a skip or an xfail on one target."""
 
     change: RegistryChange
     #: The registry before the change, and its decision for the test.
     registry: Registry
     decision: Decision
     action_after: Action | None
+
+    @property
+    def changed_the_action(self) -> bool:
+        """Otherwise the test only moved to another entry."""
+        return self.action_after != self.decision.action
 
 
 class Past:
@@ -50,19 +57,20 @@ class Past:
         return Lineage(self._git, [commit for _, commit in commits])
 
     def delistings_after(self, oldest: dict[History, Run]) -> dict[History, Delisting]:
-        """The latest delisting of each test that came after the given run."""
+        """The latest change to each test's action that came after the given run."""
         found: dict[History, Delisting] = {}
         for change in self._changes:
             waiting = [it for it, run in oldest.items() if it not in found and not self._came_after(run, change)]
-            found |= _delistings_in(change, waiting)
+            found |= {history: it for history, it in _delistings_in(change, waiting).items() if it.changed_the_action}
         return found
 
-    def recent_delistings(self, failing: dict[History, Run]) -> dict[History, Delisting]:
-        """The latest delisting of each test, back to a month before the given run."""
-        found: dict[History, Delisting] = {}
+    def recent_delistings(self, failing: dict[History, Run]) -> dict[History, list[Delisting]]:
+        """Each test's delistings, newest first, back to a month before the given run."""
+        found = defaultdict(list)
         for change in self._changes:
-            waiting = [it for it, run in failing.items() if it not in found and change.time >= run.started - MEMORY]
-            found |= _delistings_in(change, waiting)
+            waiting = [history for history, run in failing.items() if change.time >= run.started - MEMORY]
+            for history, delisting in _delistings_in(change, waiting).items():
+                found[history].append(delisting)
         return found
 
     def follows(self, run: Run, delisting: Delisting, history: History) -> bool:
@@ -91,7 +99,11 @@ def _delistings_in(change: RegistryChange, histories: list[History]) -> dict[His
     after = change.after()
     found = {}
     for history, decision in disabled.items():
-        action = decide(after.index, history.test, history.lookup).action
-        if action != decision.action:
-            found[history] = Delisting(change, before, decision, action)
+        later = decide(after.index, history.test, history.lookup)
+        if later.action != decision.action or _signatures(decision) - _signatures(later):
+            found[history] = Delisting(change, before, decision, later.action)
     return found
+
+
+def _signatures(decision: Decision) -> set[Signature]:
+    return {listing.entry.signature for listing in decision.applied}
