@@ -33,7 +33,7 @@ ENTRIES = f"""
       except: [test_w, test_x, test_y, test_z]
       reason: No complex dtypes.
       raises: RuntimeError
-      match: DT_COMPLEX
+      match: DT_COMPLEX|_fft\\.c2c
       when: {{device: npu}}
       owner: '{OWNER}'
       issue: https://example.org/1
@@ -164,6 +164,7 @@ def test_a_search_takes_what_pytest_and_torch_print(page):
         "test_a.py::test_op[mul-complex64]": ["test_a.py::test_op[*-complex64]"],
         "test_a.py::test_op[mul-int8]": [],
         "linalg.svd": [svd],
+        "aten::_fft_c2c.out": ["test_a.py::test_op[*-complex64]"],
         "aten::cumsum": ["test_cumsum_*"],
         "MANY_31819 old": ["test_many_31819"],
     }

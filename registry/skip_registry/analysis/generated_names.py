@@ -1,6 +1,7 @@
 """Reads what the name of a test that torch generated gives away."""
 
 import re
+from functools import lru_cache
 
 from skip_registry.model.names import DEVICES, DTYPES
 from skip_registry.model.test_id import TestId
@@ -12,7 +13,7 @@ OUT_OF_TREE = ("npu", "mlu", "musa", "openreg")
 
 def guess(test: TestId) -> tuple[TestId, dict[str, str]]:
     """The test with the origin and the facts that a name like TestNNCUDA::test_add_cuda_float32 gives away."""
-    generated = _GENERATED_CLASS.fullmatch(test.names[-2]) if len(test.names) > 1 else None
+    generated = _as_generated_class(test.names[-2]) if len(test.names) > 1 else None
     if generated is None:
         return test, {}
     template, suffix = generated.groups()
@@ -30,4 +31,9 @@ def guess(test: TestId) -> tuple[TestId, dict[str, str]]:
     facts = {"device": device}
     if dtype in DTYPES:
         facts["dtype"] = dtype
-    return test._replace(origin=(function, *classes)), facts
+    return TestId(test.path, test.names, test.params, (function, *classes)), facts
+
+
+@lru_cache(maxsize=1024)  # Thousands of tests share a class.
+def _as_generated_class(name: str) -> re.Match[str] | None:
+    return _GENERATED_CLASS.fullmatch(name)

@@ -17,6 +17,7 @@ PLACEHOLDER = "skipper-trimmed/none"
 
 _ANCHOR = re.compile(rb"[\s\[{,]&")
 _START_OF_ENTRY = re.compile(rb" *- +")
+_NOTHING_BUT_A_COMMENT = rb"[ \t]*(?:#[^\r\n]*)?\r?"
 _SELECTOR_KEYS = (b"tests", b"except")
 
 
@@ -107,8 +108,9 @@ def _find_selectors(entry: bytes, key: bytes) -> _List | None:
 @lru_cache(maxsize=16)  # One commit's new version is the next one's old.
 def _find_list(text: bytes, key: bytes, column: int) -> _List | None:
     """The list under a key that starts at this column."""
-    comments = rb"[ \t]*(?:#.*)?\r?(?:\n[ \t]*(?:#.*)?\r?)*?"
-    opening = re.search(rb"(?m)^[ -]{%d}%s:%s(?P<dash>\n *- )" % (column, key, comments), text)
+    start_of_key = rb"^[ -]{%d}%s:" % (column, key)
+    blank_lines = rb"(?:\n%s)*?" % _NOTHING_BUT_A_COMMENT
+    opening = re.search(start_of_key + _NOTHING_BUT_A_COMMENT + blank_lines + rb"(?P<dash>\n *- )", text, re.MULTILINE)
     if opening is None:
         return None
     next_key = re.compile(rb"\n {0,%d}[^\s#-]" % column).search(text, opening.end())

@@ -56,7 +56,8 @@ const view = {
 
 // A link that changes some choices. Others may change before it is followed, so main.js keeps its address current.
 function choiceLink(changes, attributes, ...children) {
-  return element("a", { href: view.with(changes), "data-changes": JSON.stringify(changes), ...attributes }, ...children);
+  const destination = { href: view.with(changes), "data-changes": JSON.stringify(changes) };
+  return element("a", { ...destination, ...attributes }, ...children);
 }
 
 // A link to just the rows of one selection.

@@ -18,7 +18,8 @@ function bar({ label, selection }, whole) {
   const filled = element("span", { class: "fill" });
   filled.style.width = `${(100 * sizeOf(selection)) / whole}%`;
   const size = element("span", { class: "count" }, number(sizeOf(selection)));
-  return selectionLink(selection, { class: "bar" }, element("span", {}, label), size, element("span", { class: "track" }, filled));
+  const track = element("span", { class: "track" }, filled);
+  return selectionLink(selection, { class: "bar" }, element("span", {}, label), size, track);
 }
 
 function causeItem(cause, blocked) {
@@ -33,7 +34,8 @@ function causesCard() {
   const list = element("ul");
   const more = fewAtFirst(list, ranking.causes, 6, cause => causeItem(cause, ranking.blocked));
   const controls = options.length > 1 && switchFor("causes", "Where the causes come from", options);
-  return card({ id: "causes" }, "What to fix next", controls, element("p", { class: "headline" }, ranking.headline), list, more);
+  const headline = element("p", { class: "headline" }, ranking.headline);
+  return card({ id: "causes" }, "What to fix next", controls, headline, list, more);
 }
 
 function toned(node, support) {
@@ -91,10 +93,7 @@ function runsCard({ runs, lists, is_partial }) {
 function listCard({ label, selection }) {
   const SHOWN = 3;
   const rows = rowsOf(selections.get(selection));
-  const items = rows.slice(0, SHOWN).map(row => {
-    const outcomes = outcomesAt(row).map(([target, what, detail]) => small(`${what} on ${target}${detail && `: ${detail}`}`));
-    return element("li", {}, element("code", {}, tested.ids[row]), outcomes);
-  });
+  const items = rows.slice(0, SHOWN).map(row => element("li", {}, idCell(row), outcomeCell(row)));
   const size = selectionLink(selection, { class: "count" }, number(rows.length));
   return card({ id: selection }, label, size, element("ul", {}, items),
     rows.length > SHOWN && selectionLink(selection, {}, `See all ${number(rows.length)}`));

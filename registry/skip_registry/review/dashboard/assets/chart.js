@@ -97,7 +97,8 @@ function chartCard() {
   const series = SERIES.find(it => it.choice === view.get("series")) ?? SERIES[0];
   const isPeriod = PERIODS.some(([days]) => days === view.get("days"));
   const points = pointsIn(series, isPeriod ? Number(view.get("days")) : 0);
-  const svg = shape("svg", { role: "img", tabindex: 0, "aria-label": "The count over time. Arrow keys step through it." });
+  const description = "The count over time. The arrow keys step through it.";
+  const svg = shape("svg", { role: "img", tabindex: 0, "aria-label": description });
   const readout = element("span", { class: "soft count", role: "status" });
   new ResizeObserver(() => svg.isConnected && plot(svg, points, readout)).observe(svg);
   const seriesSwitch = switchFor("series", "What to count", SERIES.map(it => [it.choice, it.label]));

@@ -3,9 +3,12 @@
 const listed = data.listed;
 const tested = data.tested ?? { ids: [] };
 
-const listedTexts = once(() => listed.selectors.name.map((_, row) => selectorText(selectorAt(listed.selectors, row))));
-const lowerListedTexts = once(() => listedTexts().map(text => text.toLowerCase()));
-const lowerTestedIds = once(() => tested.ids.map(id => id.toLowerCase()));
+// Texts are compared in this form, so that linalg.svd is found in test_linalg_svd and in the expression linalg\.svd.
+const folded = text => text.toLowerCase().replaceAll(".", "_").replaceAll("\\", "");
+
+const foldedSelectors = once(() =>
+  listed.selectors.name.map((_, row) => folded(selectorText(selectorAt(listed.selectors, row)))));
+const foldedIds = once(() => tested.ids.map(folded));
 
 // By entry, the rows of its exceptions.
 const exceptionsOf = new Map();
@@ -14,19 +17,25 @@ listed.exceptions.entry.forEach((entry, row) => {
   exceptionsOf.get(entry).push(row);
 });
 
+// What pytest and unittest print before an id: a worker, how far the run has come, an outcome.
+const BEFORE_ID = /^(\[gw\d+\] )?(\[ *\d+%\] )?((FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS|FAIL):? +)?/;
+// An id has spaces only in its parameters. After it pytest may print a message, an outcome or another file.
+const NODE_ID = /^[^\s[]+(\[.*?\])?(?=$| - | +[A-Z]{5,}| <- )/;
+const NAMES_A_TEST = /\.py($|::)|^test|(^|::)Test|::test/;
+// test_add (__main__.TestNN)
+const UNITTEST_NAME = /^(\w+) \(([\w.]+)\)/;
+// TestNN.test_add, alone or in the command that torch prints: python test/test_nn.py TestNN.test_add
+const DOTTED_NAME = /(?:^|\bpython[\d.]* +(\S+\.py) +)(?:\w+\.)*([A-Z]\w*)\.(test\w*)$/;
+
 // The id in a line that pytest or unittest printed, or null if there is none.
 function findId(query) {
-  const line = query.trim().replace(/^(\[gw\d+\] )?(\[ *\d+%\] )?((FAILED|ERROR|PASSED|SKIPPED|XFAIL|XPASS|FAIL):? +)?/, "");
-  const fromUnittest = /^(\w+) \(([\w.]+)\)/.exec(line);
-  if (fromUnittest) {
-    const [, method, dotted] = fromUnittest;
-    return `${dotted.split(".").findLast(name => name !== method)}::${method}`;
-  }
-  const dotted = /(?:^|\bpython[\d.]* +(\S+\.py) +)(?:\w+\.)*([A-Z]\w*)\.(test\w*)$/.exec(line);
+  const line = query.trim().replace(BEFORE_ID, "");
+  const [, method, classPath] = UNITTEST_NAME.exec(line) ?? [];
+  if (method) return `${classPath.split(".").findLast(name => name !== method)}::${method}`;
+  const dotted = DOTTED_NAME.exec(line);
   if (dotted) return dotted.slice(1).filter(Boolean).join("::");
-  // After the id pytest may print an outcome or a message. Only its parameters can hold spaces.
-  const id = /^[^\s[]+(\[.*?\](?=$| - | +[A-Z]{5,}| <- ))?(?=$| - | +[A-Z]{5,}| <- )/.exec(line)?.[0];
-  return id && /\.py($|::)|^test|(^|::)Test|::test/.test(id) ? id.replace(/^\.\//, "") : null;
+  const id = NODE_ID.exec(line)?.[0];
+  return id && NAMES_A_TEST.test(id) ? id.replace(/^\.\//, "") : null;
 }
 
 const isEndOf = (end, path) => path === end || path.endsWith(`/${end}`);
@@ -51,11 +60,11 @@ function parseTest(id) {
   return { ...test, spellings: spellings(test) };
 }
 
-// The ways in which a word can be written in a test's name: `linalg.svd` is linalg_svd, and `aten::cumsum` is cumsum.
+// A word as it was typed, and as a test's name would have it if it is an op: `aten::cumsum.out` is cumsum.
 function formsOf(word) {
   const op = word.replace(/^(torch\.ops\.)?(aten|prims)(::|\.)|^torch\./, "");
   const withoutOverload = op.replace(/\.(default|out|tensor|scalar|dim|\w+_out)$/, "");
-  return [...new Set([word, withoutOverload, withoutOverload.replaceAll(".", "_")])].filter(Boolean);
+  return [...new Set([word, withoutOverload].map(folded))].filter(Boolean);
 }
 
 class Search {
@@ -70,7 +79,7 @@ class Search {
 
   // Many rows share an entry or an outcome, so each of those is searched once. For each word, which of them have it.
   wordsIn(shared, textsOf) {
-    const texts = this.words.length ? shared.map(it => textsOf(it).join("\n").toLowerCase()) : [];
+    const texts = this.words.length ? shared.map(it => folded(textsOf(it).join("\n"))) : [];
     return this.words.map(forms => texts.map(text => forms.some(form => text.includes(form))));
   }
 
@@ -81,12 +90,12 @@ class Search {
   findsListed(row) {
     if (!this.words.length) return true;
     const entry = listed.selectors.entry[row];
-    if (this.hasWords(lowerListedTexts()[row], this.inEntry, entry)) return true;
+    if (this.hasWords(foldedSelectors()[row], this.inEntry, entry)) return true;
     return Boolean(this.test) && matches(selectorAt(listed.selectors, row), listed.entries[entry].naming, this.test);
   }
 
   findsTested(row) {
-    if (!this.words.length || this.hasWords(lowerTestedIds()[row], this.inOutcome, tested.outcome[row])) return true;
+    if (!this.words.length || this.hasWords(foldedIds()[row], this.inOutcome, tested.outcome[row])) return true;
     if (!this.test || !tested.ids[row].endsWith(`::${this.test.tail}`)) return false;
     const path = tested.ids[row].split("::")[0];
     return this.test.path === null || isEndOf(path, this.test.path) || isEndOf(this.test.path, path);

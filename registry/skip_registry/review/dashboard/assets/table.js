@@ -19,7 +19,8 @@ function selectorCell(row, search) {
 function exceptionList(rows) {
   const text = row => selectorText(selectorAt(listed.exceptions, row));
   if (rows.length <= 3) return small(`except ${rows.map(text).join(", ")}`);
-  const details = element("details", {}, element("summary", { class: "soft" }, `except ${number(rows.length)} selectors`));
+  const summary = element("summary", { class: "soft" }, `except ${count(rows.length, "selector")}`);
+  const details = element("details", {}, summary);
   details.addEventListener("toggle", () => {
     const list = element("div");
     details.append(list, fewAtFirst(list, rows, 20, row => element("code", {}, text(row))));
@@ -48,7 +49,10 @@ function sinceCell(row) {
   return days === null ? [] : [isoDay(Date.parse(data.today) - days * DAY), small(count(days, "day"))];
 }
 
-function outcomeLines(row) {
+const ownerCell = row => entryAt(row).owner;
+const idCell = row => element("code", {}, tested.ids[row]);
+
+function outcomeCell(row) {
   return outcomesAt(row).map(([target, what, detail]) => element("div", {}, `${what} on ${target}`, small(detail)));
 }
 
@@ -58,10 +62,10 @@ const TABLES = {
     size: listed.selectors.name.length,
     finds: (search, row) => search.findsListed(row),
     columns: [
-      { name: "test", label: "Test", cell: selectorCell, key: row => lowerListedTexts()[row] },
+      { name: "test", label: "Test", cell: selectorCell, key: row => foldedSelectors()[row] },
       { name: "action", label: "Action", cell: actionCell, key: row => entryAt(row).action },
       { name: "reason", label: "Reason", cell: reasonCell, key: row => entryAt(row).reason.toLowerCase() },
-      { name: "owner", label: "Owner", cell: row => [entryAt(row).owner], key: row => entryAt(row).owner.toLowerCase() },
+      { name: "owner", label: "Owner", cell: ownerCell, key: row => entryAt(row).owner.toLowerCase() },
       { name: "since", label: "Since", cell: sinceCell, key: row => -(listed.days[row] ?? -1) },
     ],
   },
@@ -70,8 +74,8 @@ const TABLES = {
     size: tested.ids.length,
     finds: (search, row) => search.findsTested(row),
     columns: [
-      { name: "test", label: "Test", cell: row => [element("code", {}, tested.ids[row])], key: row => lowerTestedIds()[row] },
-      { name: "outcome", label: "Outcome", cell: outcomeLines, key: row => outcomesAt(row)[0]?.[1] ?? "" },
+      { name: "test", label: "Test", cell: idCell, key: row => foldedIds()[row] },
+      { name: "outcome", label: "Outcome", cell: outcomeCell, key: row => outcomesAt(row)[0]?.[1] ?? "" },
     ],
   },
 };
@@ -119,6 +123,12 @@ function headingCell({ name, label }) {
   return element("th", { class: name, scope: "col", "aria-sort": direction }, link);
 }
 
+function tableRow(table, row, search) {
+  const cells = table.columns.map(({ name, label, cell }) =>
+    element("td", { class: name, "data-label": label }, cell(row, search)));
+  return element("tr", {}, cells);
+}
+
 function currentPage() {
   const pages = Math.ceil(currentRows().rows.length / PAGE_SIZE);
   return Math.max(1, Math.min(parseInt(view.get("page")) || 1, pages));
@@ -130,9 +140,8 @@ function drawTable() {
   const start = (currentPage() - 1) * PAGE_SIZE;
   const page = rows.slice(start, start + PAGE_SIZE);
 
-  const cell = (column, row) => element("td", { class: column.name, "data-label": column.label }, column.cell(row, search));
   byId("tests").tHead.replaceChildren(element("tr", {}, table.columns.map(headingCell)));
-  byId("tests").tBodies[0].replaceChildren(...page.map(row => element("tr", {}, table.columns.map(it => cell(it, row)))));
+  byId("tests").tBodies[0].replaceChildren(...page.map(row => tableRow(table, row, search)));
 
   const nothing = view.get("q") ? "No match" : "None";
   const range = `${number(start + 1)}–${number(start + page.length)} of ${number(rows.length)}`;
@@ -152,10 +161,11 @@ function drawWaysOut(shownTable, selection, search, shown) {
     const table = TABLES[name];
     const changes = { show: "", table: name === "listed" ? "" : name, page: "" };
     const isShown = name === shownTable && !selection;
-    links.push(choiceLink(changes, { "aria-current": isShown ? "true" : undefined }, `All ${table.title.toLowerCase()}`));
+    const title = table.title.toLowerCase();
+    links.push(choiceLink(changes, { "aria-current": isShown ? "true" : undefined }, `All ${title}`));
     const found = view.get("q") && !isShown ? foundRows(table, undefined, search).length : 0;
     if (found > (name === shownTable ? shown : 0)) {
-      hints.push(choiceLink(changes, {}, `${number(found)} found in all ${table.title.toLowerCase()}`), ". ");
+      hints.push(choiceLink(changes, {}, `${number(found)} found in all ${title}`), ". ");
     }
   }
   byId("tables").replaceChildren(...(links.length > 1 || selection ? links : []));
