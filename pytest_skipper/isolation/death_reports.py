@@ -16,6 +16,10 @@ class DeathReports:
         self._session = session
         self._summary = summary
 
+    @property
+    def has_failures(self) -> bool:
+        return self._session.testsfailed > 0
+
     def retry(self, worker: Worker, test: PlannedTest) -> None:
         text = f"After other tests had run in the same process, {worker.cause_of_death}."
         self._log(worker, test, _RETRIED, "call", text)

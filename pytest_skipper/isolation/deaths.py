@@ -53,6 +53,7 @@ class Deaths:
         self._reports = reports
         self.open: list[Death] = []
         self._while_collecting: defaultdict[str, list[Worker]] = defaultdict(list)
+        self._failed_sessions: list[Worker] = []
         self._false_starts: defaultdict[Slot, int] = defaultdict(int)
 
     def take_in(self, slot: Slot, worker: Worker) -> Ticket | None:
@@ -62,6 +63,8 @@ class Deaths:
         if worker.keys is None:
             self._take_in_while_collecting(slot, worker)
         elif not worker.died:
+            if worker.session_status not in (None, pytest.ExitCode.OK, pytest.ExitCode.NO_TESTS_COLLECTED):
+                self._failed_sessions.append(worker)
             if worker.status is not None:
                 self._recorder.record_exit(Exit(worker.name, clean=True))
         elif worker.provisional or worker.has_result:
@@ -151,13 +154,18 @@ class Deaths:
             problem = f"A process {worker.fate} {where}: {worker.cause_of_death}."
             self._recorder.record_exit(Exit(worker.name, clean=False, problem=problem))
             self._reports.problem(worker, None, problem)
+        if self._failed_sessions and not self._reports.has_failures:
+            worker = self._failed_sessions[0]
+            self._reports.problem(
+                worker, None, f"No test failed, but a session ended with status {worker.session_status}."
+            )
 
 
 def _raise_if_it_ended_the_run(worker: Worker) -> None:
     """A worker can end its session early, as for pytest.exit() or a usage error. pytest alone would stop there."""
     output = worker.node.workeroutput
     if output["exitstatus"] == pytest.ExitCode.USAGE_ERROR:
-        raise pytest.UsageError(*output.get("usage_error", [f"worker {worker.name} stopped with a usage error"]))
+        raise pytest.UsageError(*output.get("usage_error", [worker.cause_of_death]))
     left_tests = worker.keys is None or (worker.tickets and not worker.is_stopped)
     if left_tests or output["exitstatus"] in (pytest.ExitCode.INTERRUPTED, pytest.ExitCode.INTERNAL_ERROR):
         reason = output.get("shouldstop") or output.get("shouldfail")

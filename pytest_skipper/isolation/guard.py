@@ -4,13 +4,14 @@ import contextlib
 import faulthandler
 import os
 import subprocess
+import traceback
 from collections.abc import Generator
 from typing import Any
 
 import pytest
 
 from pytest_skipper.isolation.supervision import Supervision
-from pytest_skipper.session.messages import Collecting, Provisional, TimerSet
+from pytest_skipper.session.messages import Collecting, Concluded, GivingUp, Provisional, TimerSet
 from pytest_skipper.session.outbox import Outbox
 from pytest_skipper.session.stash import WITHHELD, result_so_far
 
@@ -28,7 +29,8 @@ class Guard:
         config.workerinput["skipper_channel"].setcallback(self._stop)  # type: ignore[attr-defined]
         if supervision.replay:
             config.option.maxfail = 0
-        self._watchdog = _take_children_along() if supervision.own_process else None
+        if supervision.own_process and hasattr(os, "setsid"):
+            _take_children_along()
 
     def _stop(self, message: object) -> None:
         """The supervisor's only message: finish the test that is under way, and start no other."""
@@ -100,6 +102,16 @@ class Guard:
             run, result = so_far
             self._outbox.send(Provisional.of(run, self._outbox.signed(result)))
 
+    def conclude(self, status: int) -> None:
+        """A conftest.py may fail the session at its very end, as for a leak. pytest-xdist doesn't pass that on."""
+        self._outbox.send(Concluded(status))
+
+    def conclude_with(self, error: Exception) -> None:
+        """An exception from the last hooks would end pytest with a traceback. pytest-xdist swallows it."""
+        if not isinstance(error, pytest.UsageError) and not self._supervision.replay:
+            traceback.print_exception(error)
+        self._outbox.send(GivingUp(f"pytest failed with {type(error).__name__}: {error}"))
+
     @pytest.hookimpl(wrapper=True)
     def pytest_report_to_serializable(self, report: pytest.TestReport) -> Generator[None, Any, Any]:
         data = yield
@@ -118,15 +130,15 @@ def _without_surrogates(data: Any) -> Any:
     return data
 
 
-def _take_children_along() -> subprocess.Popen[bytes] | None:
+def _take_children_along() -> None:
     """Start a watchdog that kills this process's group when this process ends, on whichever machine that is."""
-    if not hasattr(os, "setsid"):
-        return None
     with contextlib.suppress(PermissionError):  # It leads a group already.
         os.setsid()
     read_end, write_end = os.pipe()
     quiet = subprocess.DEVNULL
-    watchdog = subprocess.Popen(["/bin/sh", "-c", "read _; kill -9 0"], stdin=read_end, stdout=quiet, stderr=quiet)
+    # The shell leaves it in the background, so that a test that waits for all its children doesn't wait for it.
+    watchdog = "exec 3<&0; (read _ <&3; kill -9 0) &"
+    subprocess.run(["/bin/sh", "-c", watchdog], stdin=read_end, stdout=quiet, stderr=quiet)
     os.close(read_end)
     still_open = [write_end]
 
@@ -136,4 +148,3 @@ def _take_children_along() -> subprocess.Popen[bytes] | None:
             os.close(still_open.pop())
 
     os.register_at_fork(after_in_child=close_in_forked_child)
-    return watchdog

@@ -3,6 +3,7 @@
 import os
 import queue
 import random
+import sys
 import threading
 import time
 from collections.abc import Callable
@@ -193,7 +194,10 @@ class Pool:
                 worker.has_finished_session = True
                 worker.since = self._now
             case "errordown":
-                pass  # The exit status follows, and says more.
+                # The exit status follows. Only an exception that kept pytest from starting says more than that.
+                if not worker.last_words and (traceback := getattr(arguments["error"], "formatted", None)):
+                    print(traceback, file=sys.stderr)
+                    worker.last_words = "pytest failed with the exception above"
             case "collectreport" if arguments["rep"].nodeid in self._reported_collectors:
                 pass  # Every fresh process collects again.
             case _ if not worker.supervision.replay:

@@ -24,13 +24,28 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None
 @pytest.hookimpl(wrapper=True, tryfirst=True)
 def pytest_cmdline_main(config: pytest.Config) -> Generator[None, int, int]:
     supervision = Supervision.of(config)
-    if supervision is None or hasattr(config, "workerinput"):
+    if supervision is None:
         return (yield)
+    if hasattr(config, "workerinput"):
+        return (yield from _as_a_worker(config))
     heartbeat = config.stash[HEARTBEAT] = Heartbeat(supervision)
     config.pluginmanager.register(_Beating(heartbeat), "skipper-heartbeat")
     heartbeat.beat()
     status = yield
     heartbeat.finish(int(status))
+    return status
+
+
+def _as_a_worker(config: pytest.Config) -> Generator[None, int, int]:
+    """Have the guard report how pytest ended. None of the guard's own hooks is called this late."""
+    try:
+        status = yield
+    except Exception as error:
+        if guard := config.pluginmanager.getplugin("skipper-guard"):
+            guard.conclude_with(error)
+        raise
+    if guard := config.pluginmanager.getplugin("skipper-guard"):
+        guard.conclude(int(status))
     return status
 
 

@@ -82,7 +82,8 @@ class Worker:
         self.attempted: list[Attempted] = []
 
         self.has_finished_session = False
-        #: Why it ended itself, if it said.
+        self.session_status: int | None = None
+        #: Why it ended itself, if it said, or the exception that escaped from its pytest.
         self.last_words: str | None = None
         #: The limit that it was killed for passing.
         self.hung_after: float | None = None
@@ -110,6 +111,8 @@ class Worker:
                 self.provisional = Finished(*message)
             case messages.GivingUp():
                 self.last_words = message.problem
+            case messages.Concluded():
+                self.session_status = message.status
             case Finished() if self.tickets:
                 if self.started and message.outcome != "not_run":
                     self.attempted.append(Attempted(self.tickets[0].test, self.started, message))
@@ -166,7 +169,9 @@ class Worker:
     @property
     def died(self) -> bool:
         """Of an ended worker: whether it did anything else than finish its session and exit in good order."""
-        return not self.has_finished_session or self.hung_after is not None or self.status not in (0, None)
+        if self.last_words or self.hung_after is not None:
+            return True
+        return not self.has_finished_session or self.status not in (0, None)
 
     @property
     def seconds_at_last_step(self) -> float:

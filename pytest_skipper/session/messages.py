@@ -102,13 +102,19 @@ class Provisional(Finished):
 
 
 class GivingUp(NamedTuple):
-    """A worker is about to end itself, as no later test could use its device."""
+    """A worker can't go on, as when no later test could use its device."""
 
     problem: str
 
 
+class Concluded(NamedTuple):
+    """The status that a worker's session would have exited with, were it pytest alone."""
+
+    status: int
+
+
 RecorderMessage = Opened | Collected | Started | Finished | ImportFailed | Note
-Message = RecorderMessage | Collecting | Selected | TimerSet | Provisional | GivingUp
+Message = RecorderMessage | Collecting | Selected | TimerSet | Provisional | GivingUp | Concluded
 _KINDS = {kind.__name__: kind for kind in get_args(Message)}
 
 

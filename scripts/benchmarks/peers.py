@@ -144,7 +144,7 @@ def recheck(project: Path, ascend: Path) -> Iterator[Row]:
     write(project / "test_a.py", f"{header}class TestA(TestCase):\n{''.join(methods)}")
     inputs.registry(project, ["test_a.py::TestA"], 1, 1, "action: skip\n    cause: untriaged")
     command = ("skipper", "run", "--skipped")
-    ours = measure(project, *command, expect="495 xpassed").wall
+    ours = measure(project, *command, expect="5 failed").wall
     sample = [pytest(project, f"test_a.py::TestA::test_{n}", expect="1 passed").wall for n in range(0, 500, 20)]
     theirs = sum(sample) * 20
     work = "Rechecking 500 skipped torch tests, 5 of which crash"

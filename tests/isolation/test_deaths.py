@@ -1,5 +1,7 @@
 """A death is one test's result or the run's problem, and never goes unnoticed."""
 
+import sys
+
 import pytest
 
 from support.isolated import exits, is_gone, problems, processes
@@ -131,7 +133,6 @@ def test_a_crash_in_a_shared_fixture_is_no_test_s_fault(project):
 
 
 def test_a_hang_in_a_test_s_own_teardown_or_at_exit(project):
-    project.write("conftest.py", "")
     project.write(
         "test_a.py",
         """
@@ -147,7 +148,7 @@ def test_a_hang_in_a_test_s_own_teardown_or_at_exit(project):
         """,
     )
     project.registry("- {tests: test_y, action: skip, cause: slow, reason: Slow.}")
-    project.skipper("run", "--timeout", "0.5", "--import-timeout", "5", expect=1)
+    project.skipper("run", "--timeout", "1", "--import-timeout", "5", expect=1)
     assert project.results("outcome") == {"test_x": "hung", "test_y": "not_run"}
     [problem] = problems(project)
     assert problem.startswith("A process hung after the last test")
@@ -173,6 +174,7 @@ def test_modules_that_crash_fail_or_hang_while_they_are_collected(project):
     assert project.pytest(expect=0).tally == "1 passed, 2 skipped, 1 xfailed"
 
 
+AFTER_A_TEST = "ran = []\ndef pytest_runtest_setup(): ran.append(1)\n"
 IN_CONTROLLER = "import atexit, os, time\nif 'PYTEST_XDIST_WORKER' not in os.environ: "
 
 
@@ -180,17 +182,30 @@ IN_CONTROLLER = "import atexit, os, time\nif 'PYTEST_XDIST_WORKER' not in os.env
     ("conftest", "status", "words"),
     [
         ("import os\nif 'PYTEST_XDIST_WORKER' in os.environ: os.abort()", 2, "workers keep dying"),
+        ("import os\nassert 'PYTEST_XDIST_WORKER' not in os.environ, 'no device'", 2, "no device"),
         (IN_CONTROLLER + "os._exit(0)", 2, "exited with status 0 outside any test"),
         (IN_CONTROLLER + "time.sleep(600)", 2, "made no progress for 5 s"),
         (IN_CONTROLLER + "atexit.register(os.abort)", 1, "finished, but then its process was killed by SIGABRT"),
         ("import pytest\ndef pytest_runtest_call(): pytest.exit('No device.', 0)", 2, "unfinished"),
+        (AFTER_A_TEST + "def pytest_sessionfinish(session): session.exitstatus += len(ran)", 1, "ended with status 1"),
+        (AFTER_A_TEST + "def pytest_unconfigure(): assert not ran, 'a leak'", 1, "AssertionError: a leak"),
     ],
-    ids=["worker dies", "controller exits", "controller hangs", "controller dies at exit", "pytest.exit"],
+    ids=[
+        "worker dies",
+        "worker raises",
+        "controller exits",
+        "controller hangs",
+        "controller dies at exit",
+        "pytest.exit",
+        "status",
+        "raises",
+    ],
 )
 def test_a_conftest_that_ends_a_process_fails_the_run(project, conftest, status, words):
     project.write("conftest.py", conftest)
     project.write("test_a.py", "def test_x(): pass")
-    assert words in project.skipper("run", "--import-timeout", "5", expect=status).text
+    command = (sys.executable, "-m", "pytest_skipper", "run", "--import-timeout", "5")
+    assert words in project.run(*command, expect=status).text
 
 
 @pytest.mark.parametrize("workers", [[], ["-n1"]], ids=["plain", "xdist"])

@@ -43,6 +43,16 @@ def test_only_passes_are_repeated_and_a_known_crasher_costs_one_start(project):
     assert project.pytest(expect=0).tally == "1 passed, 1 skipped, 1 xfailed"
 
 
+def test_without_results_the_skips_for_crashes_go_first(project):
+    write_tests(project, broken="assert False", crash="os.abort()")
+    project.registry("""
+        - {tests: test_broken, action: skip, cause: untriaged, reason: Unknown.}
+        - {tests: test_crash, action: skip, cause: crash, reason: Crashes.}
+    """)
+    project.skipper("run", "--skipped", expect=1)
+    assert processes(project) == [["crash"], ["broken"]]
+
+
 def test_a_dead_machine_shows_in_the_controls(project):
     dead = "raise RuntimeError('no driver')"
     write_tests(project, crash=dead, plain=dead)
@@ -55,7 +65,7 @@ def test_a_dead_machine_shows_in_the_controls(project):
 
 def test_short_nights_add_up_to_a_whole_recheck(project):
     # Each night's budget is spent before its first test, which runs all the same.
-    write_tests(project, a="time.sleep(0.5)", b="time.sleep(0.5)", c="time.sleep(0.5)", d="time.sleep(0.5)", ok="pass")
+    write_tests(project, a="pass", b="pass", c="pass", d="pass", ok="pass")
     project.registry("- {tests: [test_a, test_b, test_c, test_d], action: skip, cause: untriaged, reason: Unknown.}")
     checked = []
     while len(checked) < 4:

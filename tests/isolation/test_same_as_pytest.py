@@ -73,14 +73,14 @@ def test_coverage_reruns_timeouts_and_junit(project):
         def test_stuck(): time.sleep(600)
         @pytest.mark.flaky(reruns=2)
         def test_slow_reruns():
-            time.sleep(0.8)
+            time.sleep(1.2)
             tries.append(1)
             assert len(tries) == 3
         def test_surrogate(): raise OSError("bad name \udcff here")
         def test_covers(): assert kernels.add() + kernels.mul() == 3
         """,
     )
-    ran = project.skipper("run", "--timeout", "2", expect=1)
+    ran = project.skipper("run", "--timeout", "3", expect=1)
     outcomes = {"test_stuck": "hung", "test_slow_reruns": "passed", "test_surrogate": "failed", "test_covers": "passed"}
     assert project.results("outcome") == outcomes
     assert "100%" in next(line for line in ran.stdout.splitlines() if line.startswith("kernels.py"))
