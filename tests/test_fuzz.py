@@ -15,15 +15,15 @@ from skip_registry.analysis.source import Sources
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.update import Options, plan_update
 from skip_registry.errors import SkipperError
-from skip_registry.findings import report_text
+from skip_registry.findings import report_json, report_text
 from skip_registry.findings.lint.context import Context
 from skip_registry.findings.lint.runner import lint
-from skip_registry.findings.report import build_report
+from skip_registry.findings.report import report_on
 from skip_registry.legacy.importing import file_items, read_lists
 from skip_registry.legacy.migrate import migrate
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
-from skip_registry.results.evidence import NoGit
+from skip_registry.results.evidence import NoGit, as_seen
 from skip_registry.results.reader import read_runs
 from skip_registry.review.diff.changes import diff
 from skip_registry.store.loader import load
@@ -108,8 +108,8 @@ def test_results(tmp_path, outcomes):
         (tmp_path / "a.jsonl").write_bytes(content := mutated(rng, clean))
         with result_or_error(content, outcomes):
             runs = read_runs([tmp_path / "a.jsonl"])
-            report = build_report(runs, rng.choice([registry, None]), expect_all_targets=True)
-            json.loads(report_text.as_json(report))
+            report = report_on(as_seen(rng.choice([registry, None]), runs), expect_all_targets=True)
+            json.loads(report_json.as_json(report))
             assert report_text.as_text(report) and report_text.as_markdown(report)
             plan_update(registry, runs, NoGit(), Options(add=True, accept_changed=True, prune=True, trust=True))
 

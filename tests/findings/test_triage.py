@@ -79,14 +79,15 @@ def test_with_no_results_the_entries_are_ranked(project):
         - {tests: [TestACUDA::test_a_cuda_float64, test_b], reason: No doubles., when: {device: cuda}}
         - {tests: test_c, reason: No doubles., when: {device: cuda}, owner: "@core"}
         - {tests: [test_d, test_e, test_f, test_g], reason: No reason given in old.txt.}
-        - {tests: [test_c, test_h], action: skip, cause: slow, reason: Takes an hour.}
+        - {tests: [test_c, test_h], action: skip, cause: slow, reason: Takes an hour., when: {chip: H100}}
         - {tests: test_i, action: pass, reason: Works here.}
         """,
-        "targets: {gpu: {device: cuda}, cpu: {device: cpu}}",
+        "targets: {gpu: {device: cuda, chip: H100}, cpu: {device: cpu}}",
     )
     unexplained, doubles, slow = causes(project)
     assert (unexplained["tests"], doubles["tests"], slow["tests"]) == (4, 3, 2)
     assert (doubles["targets"], doubles["dtypes"], doubles["owner"]) == (["gpu"], ["float64"], "@core")
+    assert slow["targets"] == ["gpu"]
     assert "The first 2 fixes would free 50% of them." in project.skipper("triage").stdout
 
 

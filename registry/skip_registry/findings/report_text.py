@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 
 from skip_registry.escaping import code, one_line
 from skip_registry.findings.report import Report
-from skip_registry.findings.report_json import as_json as as_json
 from skip_registry.findings.report_sections import Group, Quote, Section, sections_of
 from skip_registry.verdict import describe_usage
 from skip_registry.wording import count

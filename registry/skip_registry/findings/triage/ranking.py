@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from skip_registry.analysis.generated_names import guess
 from skip_registry.decision import conditions_hold
 from skip_registry.findings.causes import Cause, Kind, cause_of_entry, causes_of_entries, causes_of_result
-from skip_registry.model.condition import fixed
+from skip_registry.model.condition import Facts, fixed
 from skip_registry.model.entry import NO_REASON, Entry, Listing
-from skip_registry.model.fact import each_value
+from skip_registry.model.fact import DEFAULTS, FactValues, each_value
 from skip_registry.model.result import Result
 from skip_registry.model.target import declared_targets
 from skip_registry.model.test_id import TestId
@@ -122,17 +122,21 @@ def _entries_for(history: History, result: Result) -> list[Entry]:
 
 
 def _blocked_by_entries(registry: Registry) -> Iterator[_Blocked]:
-    targets = declared_targets(registry.manifest)
+    targets = {name: _as_declared(facts) for name, facts in declared_targets(registry.manifest).items()}
     for entry in registry.entries:
         if entry.action == "pass":
             continue
         cause = cause_of_entry(entry)
-        applies_on = [
-            name for name, facts in targets.items() if conditions_hold(entry, fixed(facts)).value is not False
-        ]
+        applies_on = [name for name, facts in targets.items() if conditions_hold(entry, facts).value is not False]
         ops, dtypes = _named_values(entry, "op"), _named_values(entry, "dtype")
         for listing in registry.tests(entry):
             yield _Blocked(cause, str(listing.selector), applies_on, ops, dtypes or _dtype_in_name(listing), (entry,))
+
+
+def _as_declared(facts: FactValues) -> Facts:
+    """An entry for one chip or device isn't said to be on a target that declares none."""
+    device = facts.get("accelerator") or DEFAULTS["device"]
+    return fixed({"device": device, "accelerator": None, "chip": None, **facts})
 
 
 def _named_values(entry: Entry, fact: str) -> list[str]:

@@ -31,20 +31,21 @@ class Page(NamedTuple):
 
 
 def as_text(page: Page) -> str:
-    lines = list(_headline(page.ranking))
+    lines = list(headline(page.ranking))
     width = len(f"{page.ranking.blocked:,}")
+    if page.ranking.causes:
+        lines.append("")
     for cause in page.ranking.causes[: page.most]:
         figures = f"{len(cause.tests):>{width},} {_share(len(cause.tests), page.ranking):>4}  "
-        lines += [""] if cause is page.ranking.causes[0] else []
         lines.append(figures + one_line(_label(cause)))
-        for details in (_extent(cause, one_line), _whereabouts(cause, page, one_line)):
+        for details in (extent(cause, one_line), _whereabouts(cause, page, one_line)):
             if text := "; ".join(details):
                 lines.append(" " * len(figures) + text)
     return "\n".join([*lines, *_rest(page)])
 
 
 def as_markdown(page: Page) -> str:
-    lines = ["## What to fix next", "", " ".join(_headline(page.ranking)), ""]
+    lines = ["## What to fix next", "", " ".join(headline(page.ranking)), ""]
     if page.ranking.causes:
         lines += [f"| {page.ranking.unit.title()}s | Share | Cause | Extent | Entries |", "|--:|--:|---|---|---|"]
     for cause in page.ranking.causes[: page.most]:
@@ -52,7 +53,7 @@ def as_markdown(page: Page) -> str:
             f"{len(cause.tests):,}",
             _share(len(cause.tests), page.ranking),
             code_in_table(_label(cause)),
-            "; ".join(_extent(cause, code_in_table)),
+            "; ".join(extent(cause, code_in_table)),
             "; ".join(_whereabouts(cause, page, code_in_table)),
         ]
         lines.append(f"| {' | '.join(cells)} |")
@@ -88,7 +89,8 @@ def _cause_data(cause: RankedCause, page: Page) -> dict[str, object]:
     }
 
 
-def _headline(ranking: Ranking) -> Iterator[str]:
+def headline(ranking: Ranking) -> Iterator[str]:
+    """The sentences that say how much a few fixes would do."""
     if not ranking.causes:
         yield "Nothing is listed." if ranking.unit == "selector" else "No test fails, falls back or is disabled."
         return
@@ -115,7 +117,8 @@ def _label(cause: RankedCause) -> str:
     return label if len(label) <= _LONGEST_LABEL else f"{label[:_LONGEST_LABEL]}…"
 
 
-def _extent(cause: RankedCause, quote: Quote) -> Iterator[str]:
+def extent(cause: RankedCause, quote: Quote) -> Iterator[str]:
+    """A phrase each for the cause's targets, ops and dtypes."""
     if cause.targets:
         yield f"on {_some(cause.targets, quote)}"
     for noun, values in (("op", cause.ops), ("dtype", cause.dtypes)):

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from itertools import chain
 
 from skip_registry.findings.triage import Matrix, RankedCause, Ranking, build_matrix, rank_causes
-from skip_registry.findings.triage.ranking_formats import _extent as extent
-from skip_registry.findings.triage.ranking_formats import _headline as headline
+from skip_registry.findings.triage.ranking_formats import extent, headline
 from skip_registry.results.evidence import Evidence
 from skip_registry.review.dashboard.grid import Cell, Grid, Row
 from skip_registry.review.dashboard.listed import Listed, is_link
