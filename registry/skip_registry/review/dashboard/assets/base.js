@@ -88,7 +88,8 @@ function fewAtFirst(parent, items, first, draw) {
     button.textContent = left > BATCH ? `Show ${BATCH} more of ${number(left)}` : `Show ${number(left)} more`;
   }
 
-  add(first);
+  // A button would take as much room as one more item.
+  add(items.length === first + 1 ? items.length : first);
   button.addEventListener("click", () => add(BATCH));
   return button;
 }

@@ -24,6 +24,7 @@ function pointsIn(series, days) {
 
 // Round values, evenly spaced, from at or below the lowest to at or above the highest.
 function ticksFor(lowest, highest) {
+  if (lowest === highest && lowest > 0) return [lowest - 1, lowest, lowest + 1];
   const rough = Math.max((highest - lowest) / 4, 1);
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = [1, 2, 5, 10].map(factor => factor * power).find(size => size >= rough);
@@ -36,7 +37,7 @@ function changeInWords(points, series) {
   const [first, last] = [points[0], points.at(-1)];
   const change = last.value - first.value;
   const now = `${number(last.value)} ${series.label}`;
-  if (!change) return `${now}, as on ${isoDay(first.time)}.`;
+  if (!change) return `${now}, the same as on ${isoDay(first.time)}.`;
   return `${now}: ${change < 0 ? "down" : "up"} ${number(Math.abs(change))} since ${isoDay(first.time)}.`;
 }
 
