@@ -7,6 +7,8 @@ from pytest_skipper.isolation.supervision import Supervision
 
 #: About how many processes it takes to find a culprit.
 _STARTS_IN_AN_INQUEST = 12
+#: A round also takes time to plan, for its controls and to exit.
+_MARGIN = 1.5
 
 
 class Budget:
@@ -27,5 +29,5 @@ class Budget:
         needed = open_deaths * _STARTS_IN_AN_INQUEST * start_seconds
         if seconds_in_fixes:
             rounds = self._repeat if has_voided_passes else self._repeat - 1
-            needed += rounds * (start_seconds + seconds_in_fixes)
+            needed += _MARGIN * rounds * (start_seconds + seconds_in_fixes)
         return time.monotonic() + needed >= self._deadline
