@@ -27,4 +27,4 @@ class TestOps(TestCase):
             self.assertEqual(call(op, sample, device), call(op, sample, "cpu"), exact_device=False)
 
 
-instantiate_device_type_tests(TestOps, globals(), only_for="toy")
+instantiate_device_type_tests(TestOps, globals(), only_for=["toy"])

@@ -60,7 +60,7 @@ class TestOps(TestCase):
         for sample in islice(op.sample_inputs(device, dtype), 10):
             self.assertEqual(call(op, sample, device), call(op, sample, device))
 
-instantiate_device_type_tests(TestOps, globals(), only_for="toy")
+instantiate_device_type_tests(TestOps, globals(), only_for=["toy"])
 """
 
 WORK = {

@@ -75,7 +75,7 @@ def test_numbers_keep_their_weak_type(number):
 
 def test_no_kind_of_tensor_loses_its_kernel():
     for key in ("CPU", "SparsePrivateUse1", "QuantizedXPU", "NestedTensorXPU", "AutogradPrivateUse1", "Undefined"):
-        assert re.search(f"(?m)^{key}: registered at .*dispatcher.py", torch._C._dispatch_dump_table("aten::_to_cpu"))
+        assert re.search(f"(?m)^{key}: registered at .*kernel]", torch._C._dispatch_dump_table("aten::_to_cpu"))
 
 def test_modes_hear_nothing_more():
     from torch.utils._python_dispatch import TorchDispatchMode
