@@ -2,24 +2,20 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from pytest_skipper.compat import dispatcher, moved
 from pytest_skipper.probes.usage import BackendUsage
+from skip_registry.model.fact import FactValue, each_value
 
 #: Naming an op costs several times as much as counting it. This many are named where the verdict doesn't need more.
 NAMING_BUDGET = 20
 
-_UNOBSERVED = "CPU fallback is unobserved"
-
-_is_listening = False
 _current: CpuFallbackProbe | None = None
 
 
 class CpuFallbackProbe:
     """Held while one test runs."""
 
-    def __init__(self, usage: BackendUsage, device: str | None, name_every_op: bool) -> None:
+    def __init__(self, usage: BackendUsage, device: FactValue | None, name_every_op: bool) -> None:
         self._usage = usage
         self._device = device
         self._name_every_op = name_every_op
@@ -53,22 +49,22 @@ class CpuFallbackProbe:
 
     def _silence_is_proof(self) -> bool:
         """Whether the test ran on a device whose fallbacks we would have heard."""
-        if not _is_listening or self._device in (None, "cpu", "meta"):
-            return False
+        devices = [device for device in each_value(self._device) if device not in ("cpu", "meta")]
         try:
-            return dispatcher.can_fall_back(str(self._device))
+            return any(dispatcher.can_fall_back(device) for device in devices)
         except moved.Moved as error:
             moved.report(str(error), "a test without a CPU fallback is unobserved")
             return False
 
 
-def install(_torch: Any) -> None:
-    global _is_listening
+def install() -> bool:
+    """Start listening to torch's dispatcher, and say whether that worked."""
     try:
         dispatcher.listen(_on_fallback)
-        _is_listening = True
     except moved.Moved as error:
-        moved.report(str(error), _UNOBSERVED)
+        moved.report(str(error), "CPU fallback is unobserved")
+        return False
+    return True
 
 
 def _on_fallback() -> None:

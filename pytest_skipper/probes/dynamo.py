@@ -7,7 +7,6 @@ of these, and anything that an earlier test compiled. So we ask that each call o
 from __future__ import annotations
 
 from functools import cached_property
-from typing import Any
 
 from pytest_skipper.compat import dynamo, moved, torch_devices
 from pytest_skipper.probes.usage import BackendUsage
@@ -95,11 +94,14 @@ class CompileProbe:
         return causes
 
 
-def install(_dynamo: Any) -> None:
+def install() -> bool:
+    """Start listening to Dynamo, and say whether that worked."""
     try:
         dynamo.listen(dynamo.Listener(_on_call, _on_graph, _on_error))
     except moved.Moved as error:
         moved.report(str(error), _UNOBSERVED)
+        return False
+    return True
 
 
 def _on_call() -> None:

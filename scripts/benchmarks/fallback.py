@@ -68,7 +68,7 @@ WORK = {
     "test_everything": "making and comparing samples falls back too",
 }
 #: A plugin that leaves Skipper as it is, less this one probe.
-WITHOUT_PROBE = "from pytest_skipper.probes import cpu_fallback\ncpu_fallback.install = lambda torch: None\n"
+WITHOUT_PROBE = "from pytest_skipper.probes import cpu_fallback\ncpu_fallback.install = lambda: False\n"
 
 
 def measure(bench: Bench) -> Iterator[Measured]:

@@ -192,3 +192,23 @@ def test_a_bring_up_with_the_example(project):
     project.skipper("update")
     (left,) = project.listed()
     assert "cos" in left["test"]
+
+
+def test_the_test_that_first_imports_torch_is_watched(project):
+    project.write("vendor.py", toy_device_source())
+    project.write(
+        "test_a.py",
+        """
+        import importlib.util, sys
+        def test_without_torch():
+            assert importlib.util.find_spec("torch")
+            assert not {"torch", "pytest_skipper.probes.dynamo"} & set(sys.modules)
+        def test_imports_it():
+            import torch, vendor
+            assert type(torch.__loader__).__name__ == "SourceFileLoader"
+            torch.ones(2).to("toy").erf()
+        """,
+    )
+    project.registry("- {tests: test_imports_it, reason: Known.}")
+    project.pytest(expect=0)
+    assert project.results() == {"test_without_torch": "passed", "test_imports_it": "fell_back"}
