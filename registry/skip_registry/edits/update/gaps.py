@@ -30,7 +30,7 @@ def drop_closed_gaps(work: Workspace) -> None:
         for listing in listings:
             work.draft.drop(listing)
         work.log.did(Did.CLOSED_GAP, f"{work.registry.entry_location(entry)}: {entry.reason}")
-        work.has_other_edits = True
+        work.has_edits = True
 
 
 def _stays_clear(history: History, entry: Entry) -> bool:

@@ -50,9 +50,9 @@ def plan_update(
     # One edit can make room for another, as when a skip goes and uncovers an xfail. The next update must find none.
     for _ in range(_MOST_ROUNDS):
         work = plan_round(evidence, options, log)
-        if work.edited or work.has_other_edits:
+        if work.has_edits:
             evidence = evidence.under(merged_registry(work.draft))
-        if not _call_for_more(evidence, work.edited, options):
+        if not _call_for_more(evidence, work.unsettled, options):
             break
     return Update(drop_emptied_selectors(evidence, log), weighed, log)
 

@@ -4,7 +4,7 @@ from skip_registry.edits.draft import Draft
 from skip_registry.edits.filing import Filing
 from skip_registry.edits.update.conditions import Separator
 from skip_registry.edits.update.fates import Plan
-from skip_registry.edits.update.log import Log
+from skip_registry.edits.update.log import Did, Log
 from skip_registry.edits.update.places import Places
 from skip_registry.results.evidence import Evidence, History
 
@@ -20,10 +20,9 @@ class Workspace:
         self.separator = Separator()
         #: For each history that calls for a change. A plan that turns out to be impossible is taken out again.
         self.plans: dict[History, Plan] = {}
-        #: The ids of the tests whose plans have been put into the draft.
-        self.edited: set[str] = set()
-        #: The draft has an edit that is about a whole entry, and not about single tests.
-        self.has_other_edits = False
+        self.has_edits = False
+        #: The ids of the edited tests that may call for another edit, as they still have an entry or got one.
+        self.unsettled: set[str] = set()
 
     def plan_of(self, history: History) -> Plan:
         return self.plans.get(history, _NO_CHANGE)
@@ -35,7 +34,9 @@ class Workspace:
     def note_done(self, history: History) -> None:
         if did := self.plan_of(history).did:
             self.log.did(did, history)
-            self.edited.add(history.name)
+            self.has_edits = True
+            if did is not Did.REMOVED or len(history.decision.applied) > 1:
+                self.unsettled.add(history.name)
 
 
 _NO_CHANGE = Plan()

@@ -102,16 +102,12 @@ class History:
 
     def verdict(self, result: Result) -> Verdict:
         """What the result means now. A condition that the run had no reason to look at can't be replayed."""
-        if self._cannot_be_replayed:
+        if self.site.has_current_verdicts or (self.decision.undecided and not self.decision.applied):
             return result.verdict
         verdict = judge(self.decision, result, self.policy)
         if verdict == "changed_failure" and result.verdict == "xfailed" and _was_redacted_on_reading(result):
             return "xfailed"  # The signature may quote what was taken out.
         return verdict
-
-    @cached_property
-    def _cannot_be_replayed(self) -> bool:
-        return bool(self.decision.undecided and not self.decision.applied) or self.site.keeps_verdicts
 
     @cached_property
     def latest(self) -> Attempt | None:

@@ -34,6 +34,11 @@ class Site:
         return each_value(self.facts["target"])
 
     @cached_property
+    def has_current_verdicts(self) -> bool:
+        """Whether there is no need, or no way, to judge the results again."""
+        return self.keeps_verdicts or all(run.header.digest == self.registry.digest for run in self.runs)
+
+    @cached_property
     def has_one_build_at_a_time(self) -> bool:
         """Whether packages only ever changed along with the commit, and never back."""
         builds = [build for build, _ in groupby(run.build for run in self.runs)]
