@@ -129,6 +129,12 @@ class CauseSuite:
         assert [entry.file for entry in nights.registry.entries] == ["common.yaml"]
         assert nights.entry(target="a1") == nights.entry(target="a2")
 
+    def test_a_test_whose_rename_goes_unnoticed_still_joins_its_entry(self, nights):
+        nights.list(SORT)
+        nights.run(test_quite_another_name=FAIL)
+        nights.update(add=True, prune=True)
+        assert [triage(listing.entry) for listing in nights.registry.listings] == [KEPT]
+
     def test_counts_are_of_tests(self, nights):
         nights.list("", TWO_TARGETS)
         for target in ("a1", "a2"):

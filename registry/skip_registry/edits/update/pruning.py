@@ -10,8 +10,8 @@ from skip_registry.results.evidence import Evidence
 from skip_registry.store.registry import Registry
 
 
-def settle_unmatched(evidence: Evidence, history: SourceHistory | None, log: Log, *, prune: bool) -> Registry:
-    """Report each selector that matches nothing. With `prune`, replace it by its successor, or else remove it."""
+def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, *, prune: bool) -> Registry:
+    """Report each selector that matches nothing. With `prune`, replace those that have a successor."""
     registry, coverage = evidence.registry, evidence.coverage
     unmatched = coverage.unmatched()
     if not unmatched:
@@ -22,16 +22,24 @@ def settle_unmatched(evidence: Evidence, history: SourceHistory | None, log: Log
 
     draft = Draft(registry)
     for listing in unmatched:
-        draft.drop(listing)
         line = f"{registry.location(listing)}: {listing.selector}"
         if successor := successors.get(listing.key):
+            draft.drop(listing)
             draft.list_in(listing.entry, successor, excluded=listing.excluded)
             line += f" -> {successor}"
         if prune:
             log.did(Did.RENAMED if successor else Did.GONE, line)
         else:
             log.leave(Left.RENAMED if successor else Left.GONE, line)
-    return draft.result() if prune else registry
+    return draft.result() if prune and successors else registry
+
+
+def drop_gone_selectors(evidence: Evidence) -> Registry:
+    """This comes after the other edits. A test whose rename went unnoticed can then still join its old entry."""
+    draft = Draft(evidence.registry)
+    for listing in evidence.coverage.unmatched():
+        draft.drop(listing)
+    return draft.result()
 
 
 def drop_emptied_selectors(evidence: Evidence, log: Log) -> Registry:

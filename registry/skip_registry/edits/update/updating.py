@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from skip_registry.analysis.source import Sources
 from skip_registry.edits.merging import merged_registry
-from skip_registry.edits.update.log import Log
+from skip_registry.edits.update.log import Did, Log
 from skip_registry.edits.update.options import Options
 from skip_registry.edits.update.planning import make_plans, plan_round
-from skip_registry.edits.update.pruning import drop_emptied_selectors, settle_unmatched
+from skip_registry.edits.update.pruning import drop_emptied_selectors, drop_gone_selectors, follow_renames
 from skip_registry.edits.update.workspace import Workspace
 from skip_registry.findings.successors import SourceHistory
 from skip_registry.results.evidence import Evidence, Git, weigh
@@ -45,7 +45,7 @@ def plan_update(
     """The tests' `sources` are by default those on disk. Their history helps to find a renamed test."""
     weighed = weigh(registry, runs, git, trust=options.trust, sources=sources)
     log = Log()
-    evidence = weighed.under(settle_unmatched(weighed, source_history, log, prune=options.prune))
+    evidence = weighed.under(follow_renames(weighed, source_history, log, prune=options.prune))
 
     # One edit can make room for another, as when a skip goes and uncovers an xfail. The next update must find none.
     for _ in range(_MOST_ROUNDS):
@@ -54,6 +54,8 @@ def plan_update(
             evidence = evidence.under(merged_registry(work.draft))
         if not _call_for_more(evidence, work.unsettled, options):
             break
+    if Did.GONE in log.done:
+        evidence = evidence.under(drop_gone_selectors(evidence))
     return Update(drop_emptied_selectors(evidence, log), weighed, log)
 
 

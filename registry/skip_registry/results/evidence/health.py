@@ -77,8 +77,11 @@ def _dead_device(run: Run, part: _DeviceRun, registry: Registry) -> tuple[str, l
 
 
 def _was_cut_short(run: Run) -> bool:
-    """A dead machine tends to end a run early, before enough tests have shown that it is dead."""
-    return not run.finished and len(run.collection.tests) >= FEWEST_TO_JUDGE
+    """A dead machine tends to end a run early, before enough tests or a recheck's controls have shown it."""
+    if run.finished:
+        return False
+    is_recheck = any(result.verdict == "still_failing" for result in run.failures)
+    return is_recheck or len(run.collection.tests) >= FEWEST_TO_JUDGE
 
 
 def _shows_life(run: Run, result: Result, registry: Registry, unlisted_causes: set[Hashable]) -> bool:
