@@ -224,6 +224,15 @@ class BuildSuite:
         entries = [nights.entry(target="a1", packages={"v": version}) for version in ("1.0", "2.0", "3.0")]
         assert [entry and entry.is_untriaged for entry in entries] == [None, True, False]
 
+    @pytest.mark.parametrize(
+        "when", ["{packages: {v: ['<5', '>=5']}}", "[{packages: {v: '<5'}}, {packages: {v: '>=5'}}]"]
+    )
+    def test_a_range_that_was_fixed_leaves_the_others(self, nights, when):
+        nights.list(f"- {{tests: test_x, when: {when}, reason: R.}}", "targets: {a1: {device: xpu}}")
+        nights.run("a1", test_x=PASS, packages={"v": "5.0"})
+        nights.update()
+        assert nights.registry.entries[0].when == [{"packages.v": ["<5"]}]
+
     def test_two_packages_that_could_are_no_edit(self, nights):
         nights.list(SORT)
         nights.run(test_x=FAIL, packages={"a": "1", "b": "1"})

@@ -112,6 +112,15 @@ def test_passes_add_up_across_upgrades_and_not_across_builds_that_run_side_by_si
     assert nights.standings() == {"default with torch 2.9": "known_failure", "default with torch 2.10.dev2": "fixed"}
 
 
+def test_an_upgrade_continues_the_build_that_it_replaced(nights):
+    nights.list(SKIP)
+    nights.play("P", packages={"v": "8"})
+    nights.run(test_x=CRASH, packages={"v": "2"})
+    nights.play("P", packages={"v": "8"})
+    nights.play("P", packages={"v": "9"})
+    assert nights.standings() == {"default": "fixed"}
+
+
 def test_a_build_that_disagreed_yesterday_may_only_be_late_today(nights):
     nights.list(XFAIL)
     nights.run(test_x=FAIL, packages={"torch": "2.9"})

@@ -66,7 +66,7 @@ def _without_values(when: Condition, inside: Sequence[Place], outside: Sequence[
     """The condition less the alternatives that only `outside` uses, if that is enough."""
     fewer = []
     for clause in when:
-        users = [place for place in inside if place.may_meet(clause)]
+        users = [place for place in inside if place.needs(clause)]
         leavers = [place for place in outside if place.may_meet(clause)]
         if users or not leavers:
             fewer.append(_without_leavers(clause, users, leavers))
@@ -87,7 +87,7 @@ def _without_leavers(clause: Clause, users: list[Place], leavers: list[Place]) -
 
 
 def _only_leavers_have(fact: str, value: str, users: list[Place], leavers: list[Place]) -> bool:
-    if any(place.may_meet({fact: [value]}) for place in users):
+    if any(place.needs({fact: [value]}) for place in users):
         return False
     return any(accepts(fact, [value], place.facts.get(fact)) for place in leavers)
 

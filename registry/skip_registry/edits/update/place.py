@@ -7,10 +7,22 @@ from functools import cached_property
 
 from skip_registry.model.condition import Clause, evaluate_clause, fixed
 from skip_registry.model.fact import FactValue, FactValues, fact_named
+from skip_registry.model.pattern import is_wild
+from skip_registry.model.version import has_operator
 
 #: The facts that explain a result best come first. The project's own axes go between the two.
 _BEST = ("device", "backend", "accelerator")
 _NEXT_BEST = ("dtype", "target", "chip", "os", "machine", "python")
+
+
+def is_span(fact: str, value: str) -> bool:
+    """Whether a condition's value stands for many: a pattern, or a range of versions."""
+    match fact_named(fact).compared_as:
+        case "version":
+            return has_operator(value) and not value.lstrip().startswith("==")
+        case "pattern":
+            return is_wild(value)
+    return False
 
 
 class Place:
@@ -44,6 +56,11 @@ class Place:
 
     def may_meet(self, clause: Clause) -> bool:
         return evaluate_clause(clause, fixed(self.facts)).value is not False
+
+    def needs(self, clause: Clause) -> bool:
+        """Whether an entry's clause has to stay for this place. One that stands for a range needs only that range."""
+        spans = (fact for fact in clause if isinstance(value := self.facts.get(fact), str) and is_span(fact, value))
+        return self.may_meet(clause) and all(self.facts[fact] in clause[fact] for fact in spans)
 
     def fails(self, clause: Clause) -> bool:
         """Whether a clause that names another place is false here."""

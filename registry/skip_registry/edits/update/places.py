@@ -8,16 +8,14 @@ from functools import cached_property
 
 from skip_registry.analysis.implication import choices, compatible, situations
 from skip_registry.decision import conditions_hold
-from skip_registry.edits.update.place import Place
+from skip_registry.edits.update.place import Place, is_span
 from skip_registry.edits.update.versions import release_of, specifiers
 from skip_registry.model.condition import accepts, evaluate_clause, fixed
 from skip_registry.model.entry import Entry, Listing
-from skip_registry.model.fact import ALWAYS_RECORDED, DEFAULTS, FactValue, FactValues, fact_named
-from skip_registry.model.pattern import is_wild
+from skip_registry.model.fact import ALWAYS_RECORDED, DEFAULTS, FactValue, FactValues
 from skip_registry.model.selector import Selector
 from skip_registry.model.target import declared_targets
 from skip_registry.model.test_id import TestId
-from skip_registry.model.version import has_operator
 from skip_registry.results.evidence import Evidence, History
 from skip_registry.results.evidence.site import Site
 from skip_registry.results.replay import only
@@ -225,11 +223,7 @@ def _spans(entry: Entry) -> Iterator[tuple[str, str]]:
     """Each pattern and range of versions in the entry's `when`, with its fact."""
     for clause in (*entry.file_when, *entry.when):
         for fact, values in clause.items():
-            compared_as = fact_named(fact).compared_as
-            for value in values:
-                is_range = compared_as == "version" and has_operator(value) and not value.lstrip().startswith("==")
-                if is_range or (compared_as == "pattern" and is_wild(value)):
-                    yield fact, value
+            yield from ((fact, value) for value in values if is_span(fact, value))
 
 
 def _bears_on_a_change(fact: str, asked: set[str]) -> bool:

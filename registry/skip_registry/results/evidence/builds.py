@@ -1,6 +1,7 @@
 """Tells builds that run side by side, such as a stable and a nightly torch, from builds that follow each other."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from skip_registry.model.result import Result
@@ -19,14 +20,25 @@ def split_by_build(runs: Sequence[Run], results: Sequence[Result]) -> list[list[
         by_revision[run.revision] = builds
 
     revisions = list(by_revision.values())
-    current = _builds_in_use(revisions, results)
-    lines: dict[Packages, list[int]] = {build: [] for build in current}
-    for builds in revisions:
-        for heir, positions in lines.items():
-            forebears = tuple(build for build in builds if heir in _most_alike(build, current))
-            for build in _most_alike(heir, forebears):
-                positions += builds[build]
-    return [sorted(positions) for positions in lines.values()]
+    lines = [_Line(build) for build in _builds_in_use(revisions, results)]
+    for builds in reversed(revisions):
+        heirs = tuple(line.oldest for line in lines)
+        for line in lines:
+            line.extend_back({build: at for build, at in builds.items() if line.oldest in _most_alike(build, heirs)})
+    return [sorted(line.positions) for line in lines]
+
+
+@dataclass
+class _Line:
+    """A build and its forebears, found from the newest back."""
+
+    oldest: Packages
+    positions: list[int] = field(default_factory=list)
+
+    def extend_back(self, candidates: dict[Packages, list[int]]) -> None:
+        for forebear in _most_alike(self.oldest, tuple(candidates)):
+            self.positions += candidates[forebear]
+            self.oldest = forebear
 
 
 def _builds_in_use(revisions: list[dict[Packages, list[int]]], results: Sequence[Result]) -> tuple[Packages, ...]:
