@@ -79,7 +79,7 @@ def test_a_chain_is_followed_to_its_end_even_if_it_is_a_circle(failures):
         """
     (failure,) = failures(source)
     assert failure.underlying == ("ValueError: bad node", "KeyError: 'val'")
-    assert learn([failure]).match == "(?s)export failed.*Caused by KeyError: 'val'"
+    assert learn([failure]).match == r"(?s)export failed\b.*Caused by KeyError: 'val'"
 
 
 def test_a_child_process_gives_its_exception(failures):

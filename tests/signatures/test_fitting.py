@@ -120,6 +120,6 @@ def test_a_signature_is_weak_if_any_such_failure_fits():
 
 
 def test_what_the_first_learner_wrote_is_told_from_what_a_person_did():
-    failures = [Failure("call", ("RuntimeError",), "failed, error code is 161002")]
-    assert is_from_first_learner(Signature(("RuntimeError",), r"failed, error code is \d+"), failures)
+    failures = [Failure("call", ("RuntimeError",), "no ~/.../a.pt, error code is 161002")]
+    assert is_from_first_learner(Signature(("RuntimeError",), r"no \S+, error code is \d+"), failures)
     assert not is_from_first_learner(Signature(("RuntimeError",), r"error code is \d+"), failures)

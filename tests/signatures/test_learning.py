@@ -28,6 +28,11 @@ MESSAGES = [
     ("got tensor([1.]) for the mask", "got tensor([1., 2.], dtype=torch.half) for the mask", "got None for the mask"),
     ("no lowering for {'b', 'a'} on npu", "no lowering for {'a', 'b'} on npu", "no lowering for {'c', 'd'} on npu"),
     ("denied: REDACTED is expired", "denied: short is expired", "denied: REDACTED is unknown"),
+    ("no launch on this device", "no launch on this device\nframe #0", "no launch on this device: out of memory"),
+    ("Compilation failed\nspill of 9 registers", "Compilation failed\nspill of 12 registers", "Compilation failed\nx"),
+    ("returned 17 rows, failed: 507015", "returned 3 rows, failed: 507015", "returned 17 rows, failed: 507035"),
+    ("max error 12 on sm_80", "max error 3.5 on sm_80", "max error 12 on sm_90"),
+    ("gpu-1.corp.example:80 has 1,024 KiB", "b.corp.example:2950 has 3G", "gpu-1.corp.example:80 lost 1,024 KiB"),
     ("x" * 500, "x" * 400, "y"),
     ("", "", "anything"),
 ]
@@ -100,7 +105,7 @@ def test_ops_that_lack_a_dtype_share_a_signature_and_missing_ops_dont():
 
 def test_a_message_that_repeats_its_tests_name_is_one_cause():
     attempts = [(f"test_{op}_npu", [error(f"{op}: the stream was lost")]) for op in ("add", "mul", "sort")]
-    assert [it.match for it in signatures(attempts)] == [r"(add|mul|sort): the stream was lost\b"]
+    assert [it.match for it in signatures(attempts)] == ["(?m)(add|mul|sort): the stream was lost$"]
 
 
 def test_hypothesis_may_draw_another_width_of_a_dtype():

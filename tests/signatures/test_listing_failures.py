@@ -97,7 +97,7 @@ def test_no_secret_reaches_a_file_and_a_new_secret_still_fits(project):
     project.skipper("dashboard", "--output", "dashboard.html")
     written = [*project.files().values(), *project.files("results").values(), project.read("dashboard.html").encode()]
     written.append(project.skipper("report", "results", "--format", "markdown", expect=None).stdout.encode())
-    assert [word for word in (b"FAKE", b"user1", b"Private") if word in b"".join(written)] == []
+    assert [word for word in (b"FAKE", b"user1", b"Private Folder") if word in b"".join(written)] == []
     assert project.lint() == []
     assert project.pytest(env={"MY_TOKEN": "other-user2"}).tally == "6 xfailed"
 

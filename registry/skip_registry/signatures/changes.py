@@ -15,7 +15,7 @@ def changed_message(expression: str, failure: Failure) -> str:
     now = " ".join(gist(failure))
     if "difference" in expression and (error := read_closeness(failure.text)):
         return f"the message matched `{expression}`, and the error is now {error.abs:g}"
-    expected = mask(re.sub(r"\\(\W)|\\\w\+?|\.\*", lambda found: found[1] or " ", expression))
+    expected = mask(re.sub(r"\\(\W)|\\\w\+?|\.\*|^\(\?\w+\)", lambda found: found[1] or " ", expression))
     seen = mask(now)
     for kind in ("code", "op", "dtype"):
         before = [piece.text for piece in expected if piece.kind == kind]

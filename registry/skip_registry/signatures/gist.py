@@ -19,6 +19,7 @@ _NEARBY = 600
 _BOILERPLATE = (
     r"(?:Exception from \S+:|Check 'false' failed at \S+:|FrontEnd API failed with \w+:|[-=*_ ]+|\[\.\.\.\]|FAILURE:)$"
 )
+_ONLY_FAILED = r"(?i)^(?:\S+ ){0,5}(?:failed|failure|error)[.!]?$"
 #: What torch_npu, c10d and glog put in front of the error itself.
 _PREFIX = (
     r"(?:\S+:\d+ (?=\w+ function error)|\[[^\]\n]*\.(?:cc|cpp|h):\d+\] *|\[rank\d+\]: *"
@@ -50,9 +51,10 @@ _DETAILS = (
     r"(?!Inner Error|The error from|\[PID|\d|\s)(.+)",
     r"\berrorStr: (.+?)(?=\. |\.?\n|\.?$)",  # What an NPU's core reported.
     r"(?i)(?:\berror|failures?(?:\(s\))?|\breasons?):\s*\n\s*(?:- (?:\d+/\d+: )?)?(\S.*)",  # A line that is announced.
+    r"\b(?:Reason|Cause|Details?): (\S.*)",
     r"(?m)^ +- (\S.*)",  # The first item of a list under the headline.
     r"(?m)^\s*(?:\w+ ){1,2}error: (\S.*)",  # As from torch.load's unpickler.
-    r"(?m)^(\w*(?:Error|Exception): .+)",  # As TorchScript and Triton end their excerpts of source.
+    r"(?m)^(\w*(?:Error|Exception)(?:: |\(['\"]).+)",  # As TorchScript and Triton end their excerpts of source.
 )
 
 
@@ -100,7 +102,7 @@ def message_gist(message: str) -> list[str]:
 
 
 def _headlines(text: str) -> Iterator[Span]:
-    """The first line that says something. One that ends in a colon only announces the next."""
+    """The first line that says something. One that ends in a colon, or in "failed", only announces the next."""
     count = 0
     for line in re.finditer(r"\S(?:.*\S)?", text):
         if re.match(_BOILERPLATE, line[0]):
@@ -108,7 +110,7 @@ def _headlines(text: str) -> Iterator[Span]:
         prefix = re.match(_PREFIX, line[0])
         yield _first_sentences(text, line.start() + (prefix.end() if prefix else 0), line.end())
         count += 1
-        if count == _MOST_HEADLINES or not line[0].endswith(":"):
+        if count == _MOST_HEADLINES or not (line[0].endswith(":") or (count == 1 and re.search(_ONLY_FAILED, line[0]))):
             return
 
 

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import pairwise
 
-from skip_registry.model.failure import CAUSED_BY, Failure
+from skip_registry.model.failure import Failure
 from skip_registry.model.signature import Signature
 from skip_registry.signatures.closeness import read_closeness
 from skip_registry.signatures.fitting import fits_match
 from skip_registry.signatures.gist import gist
-from skip_registry.signatures.masking import ANYTHING, GAP, OPTIONAL_WORD, Piece, escape, expression_of, text_of
+from skip_registry.signatures.masking import ANYTHING, GAP, OPTIONAL_WORD, Piece, escape, text_of
 from skip_registry.signatures.shape import Shape, shape_of
 from skip_registry.signatures.tolerances import floor_for, tolerance_for
 from skip_registry.signatures.variation import common_shape
@@ -79,16 +80,33 @@ def _expressions(shape: Shape) -> list[str]:
     if not pieces:
         is_silent = not (shape.pieces or shape.at or shape.is_measured)
         return ["^$"] * is_silent
-    flags = "(?s)" if GAP in pieces else ""
-    body = expression_of(ANYTHING if piece == GAP else piece for piece in pieces)
+    flags = "s" * (GAP in pieces)
+    body = _body(pieces)
+    whole_word = body + _boundary(pieces[-1])
     if shape.may_be_silent:
-        return [f"^$|^{body}{_boundary(pieces[-1])}", f"^$|{body}"]
-    open_ended = [flags + body + _boundary(pieces[-1]), flags + body]
+        return [f"^$|^{whole_word}", f"^$|{body}"]
+    expressions = [_flagged(whole_word, flags), _flagged(body, flags)]
+    if pieces != shape.pieces:
+        return expressions
     letters = sum(len(piece.text) for piece in pieces if piece.kind != "varying")
-    if letters >= _SHORT or pieces != shape.pieces or CAUSED_BY in body:
-        return open_ended
-    # pytest may add lines to the message of an `assert`, and the statement is there to tell it from others.
-    return [f"{flags}^{body}{_boundary(pieces[-1]) if shape.at else '$'}", *open_ended]
+    if shape.at:  # The statement tells it from others, and pytest may add to the message of an `assert`.
+        return [_flagged(f"^{whole_word}", flags), *expressions] if letters < _SHORT else expressions
+    if _boundary(pieces[-1]):  # A line that goes on, as in "launch failed: out of memory", is another error.
+        expressions.insert(0, _flagged(f"{body}$", f"m{flags}"))
+    if letters < _SHORT:
+        expressions.insert(0, _flagged(f"^{body}$", flags))
+    return expressions
+
+
+def _body(pieces: tuple[Piece, ...]) -> str:
+    body = pieces[0].expression
+    for previous, piece in pairwise(pieces):
+        body += f"{_boundary(previous)}.*" if piece == GAP else piece.expression
+    return body
+
+
+def _flagged(expression: str, flags: str) -> str:
+    return f"(?{flags}){expression}" if flags else expression
 
 
 def _trimmed(pieces: tuple[Piece, ...]) -> tuple[Piece, ...]:

@@ -27,7 +27,8 @@ OPTIONAL_WORD = Piece("varying", r"\S*")
 ANY_WORD = Piece("varying", r"\S+")
 SPACES = Piece("varying", r"\s+")
 DIGITS = Piece("varying", r"\d+")
-INTEGER = Piece("varying", r"-?\d+")
+#: A figure that is whole may not be next time.
+INTEGER = Piece("varying", r"[-\d.]+")
 FINITE = Piece("varying", r"[-+.\de]+")
 _SHOWN = {SPACES: " ", GAP: " … "}
 
@@ -40,9 +41,10 @@ _MONTH = r"(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*"
 _MOMENT = rf"""
     \d{{4}}[-/]\d\d[-/]\d\d(?:[T\ _-]{_TIME})?
   | (?:{_WEEKDAY})?(?:{_MONTH}\ +\d\d?,?|\d\d?\ {_MONTH})(?:\ \d{{4}})?(?:\ {_TIME}(?:\ \d{{4}})?)?
+  | (?:Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)day\b
   | (?:[EWIF]\d{{3,4}}\ )?{_TIME}
 """
-_UNIT = r"(?:[KMGTPEk]i?B|[Bb]ytes?|B|[mnuµ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|hours?|h|m)\b"
+_UNIT = r"(?:[KMGTPEk]i?B|[KMGT]|[Bb]ytes?|B|[mnuµ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|hours?|h|m)\b"
 _PATH_CHARACTER = r"[^\s'\"`,;:()\[\]<>]"
 
 #: The first alternative that matches at a place wins.
@@ -54,9 +56,10 @@ _TOKEN = rf"""(?x)
   | (?P<code>\b{vocabulary.NAMED_CODE})
   | (?P<op>(?<![\w/]){vocabulary.OP})
   | (?P<dtype>\b{vocabulary.DTYPE})
+  | (?P<name>\b{vocabulary.NAME_WITH_DIGITS}\b)
   | (?P<array>\b(?:tensor|array|Array|FakeTensor)\((?:[^()]|\([^()]*\))*\)?)
   | (?P<set>\{{(?![^{{}}]*['\w]:\ )[^{{}}]*(?:,[^{{}}]*\}}|$))
-  | (?P<numbers>(?!\(-?\d*\))[\[(][-+\d.,e\ \[\]()]*[\])]|\[\d+\ chars\])
+  | (?P<numbers>(?!\(-?\d*\))[\[(][-+\d.,ej\ \[\]()]*[\])]|(?<=\ )\(\)|\[\d+\ chars\])
   | (?P<quoted_path>(?<=['"])(?:[A-Za-z]:\\|~?/)[^'"\n]*[/\\][^'"\n]*(?=['"]))
   | (?P<path>
         (?:(?<![\w.:/)\]])|(?<=-[IL])|(?<=file://))
@@ -65,9 +68,13 @@ _TOKEN = rf"""(?x)
   | (?P<identifier>
         \b[0-9a-f]{{8}}(?:-[0-9a-f]{{4}}){{3}}-[0-9a-f]{{12}}\b | \b0x[0-9a-fA-F]+
       | \b\d+(?:\.\d+){{2,}}(?:[+a-z][\w.+]*)?
-      | \b(?:runner|node|host|pod|worker|ip|agent|vm)-[\w-]+(?:\.[\w-]+)* | \blocalhost(?=:\d) | \[::1\]
+      | \b(?:runner|node|host|pod|worker|ip|agent|vm)-[\w-]+(?:\.[\w-]+)*
+      | \b(?:localhost|[\w-]+(?:\.[\w-]+)+\.(?!(?:py|cpp|cc|cuh?|h|hpp):)[a-z]+)(?=:\d)
+      | \[[0-9a-f]*:[0-9a-f]*:[0-9a-f:]+\]
+      | \b[0-9A-Fa-f]{{4}}:[0-9A-Fa-f]{{2}}:[0-9A-Fa-f]{{2}}\.\d\b
+      | (?i:(?<=request[\ _-]id[\ =])|(?<=request[\ _-]id:\ ))[\w=-]+
     )
-  | (?P<quantity>(?<![\w.])(?:\d+(?:\.\d+)?\ ?{_UNIT}\ ?)*\d+(?:\.\d*)?\ ?{_UNIT})
+  | (?P<quantity>(?<![\w.])(?:\d+(?:\.\d+)?\ ?{_UNIT}\ ?)*\d[\d,]*(?:\.\d*)?(?<!,)\ ?{_UNIT})
   | (?P<float>(?<![\w.])-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]\d+)\b)
   | (?P<integer>(?<![\w.])-?\d+(?:,\d{{3}}\b)*\b)
   | (?P<temporary>\b(?:tmp|\w+[_-])[a-z0-9_]{{8}}(?=\.(?!(?:py|cpp|cc|cu|h|so)\b)[a-z]\w{{0,4}}\b(?![.(]\w))
@@ -87,10 +94,6 @@ _TEMPORARY_FOLDER = r"(?i)[/\\](?:te?mp|shm/|pytest-|folders[/\\])"
 def escape(text: str) -> str:
     """Unlike `re.escape`, this leaves spaces and hyphens alone, for the people who read the registry."""
     return re.sub(r"[\\.^$*+?{}\[\]|()]", r"\\\g<0>", text)
-
-
-def expression_of(pieces: Iterable[Piece]) -> str:
-    return "".join(piece.expression for piece in pieces)
 
 
 def text_of(pieces: Iterable[Piece]) -> str:
@@ -123,7 +126,7 @@ def mask(text: str) -> list[Piece]:
 
 def plain(text: str) -> list[Piece]:
     """The pieces of a text in which nothing varies."""
-    return [Piece("word" if part[0].isalnum() else "mark", part) for part in re.findall(r"\w+|.", text)]
+    return [Piece("word" if re.match(r"\w", part) else "mark", part) for part in re.findall(r"\w+|.", text)]
 
 
 def _word(word: str) -> Iterator[Piece]:
@@ -197,6 +200,7 @@ _READERS: dict[str, Callable[[str], Iterable[Piece]]] = {
     "code": lambda text: [Piece("code", text)],
     "op": lambda text: [Piece("op", text)],
     "dtype": lambda text: [Piece("dtype", text)],
+    "name": plain,
     "array": lambda text: [*plain(text[: text.index("(") + 1]), ANYTHING],
     "set": _set,
     "numbers": _numbers,

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from skip_registry.model.failure import Failure
 from skip_registry.model.pattern import search
 from skip_registry.model.signature import Signature
+from skip_registry.redaction import HOME
 from skip_registry.signatures.first_learner import first_signature
 
 #: Exceptions that bugs of every kind raise.
@@ -51,7 +52,9 @@ def is_weak(signature: Signature) -> bool:
 
 def is_from_first_learner(signature: Signature, failures: Iterable[Failure]) -> bool:
     """Whether Skipper 0.1 wrote this signature for one of these failures, and nobody has edited it since."""
-    return any(first_signature(failure) == signature for failure in failures)
+    # It saw a home folder where there now stands a mark, and took it for any other path.
+    as_it_saw = (failure._replace(message=failure.message.replace(HOME, "/home/user/")) for failure in failures)
+    return any(first_signature(failure) == signature for failure in as_it_saw)
 
 
 def _fits_any(expression: str, messages: tuple[str, ...]) -> bool:
