@@ -57,11 +57,11 @@ def read_all(paths: Sequence[Path] | None, folder: Path, *, required: bool = Tru
 def read_results(paths: Sequence[Path] | None, folder: Path, *, required: bool = True) -> list[Run]:
     """The runs of this registry, whether they count as evidence or not."""
     from skip_registry.results.evidence import LocalGit
-    from skip_registry.results.evidence.admission import check_whose
+    from skip_registry.results.evidence.admission import Ownership
 
     runs = read_all(paths, folder, required=required)
-    git = LocalGit(folder)
-    foreign = {run: objection for run in runs if (objection := check_whose(run, folder, git))}
+    ownership = Ownership(folder, LocalGit(folder))
+    foreign = {run: objection for run in runs if (objection := ownership.check(run))}
     if required and len(foreign) == len(runs):
         raise SkipperError("\n  ".join(["there are no results for this registry.", *map(str, foreign.values())]))
     return [run for run in runs if run not in foreign]

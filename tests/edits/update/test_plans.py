@@ -245,6 +245,7 @@ class BuildSuite:
         ("when", "had", "other"),
         [
             ("chip: 'Ascend910*'", {"set": ["chip=Ascend910B"]}, {"set": ["chip=Ascend910A"]}),
+            ("packages: {v: ['<8', '>=8']}", {"packages": {"v": "10.0"}}, {"packages": {"v": "7.0"}}),
             ("python: '>=3.10'", {"set": ["python=3.11.7"]}, {"set": ["python=3.13.1"]}),
             ("packages: {torch: '>=2'}", {"packages": {"torch": "2.9.0.dev1"}}, {"packages": {"torch": "2.8.0"}}),
         ],

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import cached_property
 
-from skip_registry.model.condition import Clause, evaluate_clause, fixed
+from skip_registry.model.condition import Clause, accepts, evaluate_clause, fixed
 from skip_registry.model.fact import FactValue, FactValues, fact_named
 from skip_registry.model.pattern import is_wild
 from skip_registry.model.version import has_operator
@@ -59,12 +59,19 @@ class Place:
 
     def needs(self, clause: Clause) -> bool:
         """Whether an entry's clause has to stay for this place. One that stands for a range needs only that range."""
-        spans = (fact for fact in clause if isinstance(value := self.facts.get(fact), str) and is_span(fact, value))
-        return self.may_meet(clause) and all(self.facts[fact] in clause[fact] for fact in spans)
+        return self.may_meet(clause) and all(span in clause[fact] for fact, span in self._spans(clause).items())
 
     def fails(self, clause: Clause) -> bool:
         """Whether a clause that names another place is false here."""
-        return self.untried in clause or not self.may_meet(clause)
+        if self.untried in clause or not self.may_meet(clause):
+            return True
+        spans = self._spans(clause).items()
+        return any(accepts(fact, [span], tuple(clause[fact])) is False for fact, span in spans)
+
+    def _spans(self, clause: Clause) -> dict[str, str]:
+        """The clause's facts for which this place holds a pattern or a range."""
+        values = {fact: self.facts.get(fact) for fact in clause}
+        return {fact: value for fact, value in values.items() if isinstance(value, str) and is_span(fact, value)}
 
     def differs_from(self, others: Iterable[Place], fact: str) -> bool:
         value = self.facts[fact]

@@ -19,26 +19,40 @@ _OR_TRUST = "or give `update` --trust."
 _NO_REGISTRY = digest({})
 
 
-def check_whose(run: Run, folder: Path, git: Git) -> SetAside | None:
+class Ownership:
     """A result belongs to one registry. A worktree or a clone holds the same one."""
-    if other := _other_registry(run.header, folder.resolve(), git):
-        return SetAside(run, "whose", f"it was made for another registry, {other}", "Use it in that project.")
-    return None
 
+    def __init__(self, folder: Path, git: Git) -> None:
+        self._folder = folder.resolve()
+        self._git = git
+        # Many runs record the same paths, and each answer takes a look at the disk.
+        self._from_top: dict[str, Path] = {}
+        self._found: dict[str, Path | None] = {}
 
-def _other_registry(header: Header, folder: Path, git: Git) -> str | None:
-    if git.top and header.commit and header.registry:
-        # Within one repository, a registry is known by its path.
-        if (git.top / header.registry).resolve() != folder:
-            return header.registry
-        if git.knows(header.commit):
-            return None
-    found = _find_here(header.location or header.registry, folder)
-    if found is None or found == folder:
+    def check(self, run: Run) -> SetAside | None:
+        if other := self._other_registry(run.header):
+            return SetAside(run, "whose", f"it was made for another registry, {other}", "Use it in that project.")
         return None
-    # A copy beside this checkout may be a clone or an export of it. Its commit or its digest will tell.
-    is_nested = git.top is None or found.is_relative_to(git.top) or git.top.is_relative_to(found.parent)
-    return shown(found) if is_nested else None
+
+    def _other_registry(self, header: Header) -> str | None:
+        top = self._git.top
+        if top and header.commit and header.registry:
+            # Within one repository, a registry is known by its path.
+            if header.registry not in self._from_top:
+                self._from_top[header.registry] = (top / header.registry).resolve()
+            if self._from_top[header.registry] != self._folder:
+                return header.registry
+            if self._git.knows(header.commit):
+                return None
+        recorded = header.location or header.registry
+        if recorded not in self._found:
+            self._found[recorded] = _find_here(recorded, self._folder)
+        found = self._found[recorded]
+        if found is None or found == self._folder:
+            return None
+        # A copy beside this checkout may be a clone or an export of it. Its commit or its digest will tell.
+        is_nested = top is None or found.is_relative_to(top) or top.is_relative_to(found.parent)
+        return shown(found) if is_nested else None
 
 
 def _find_here(recorded: str, folder: Path) -> Path | None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from skip_registry.analysis.source import Sources
 from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
-from skip_registry.results.evidence.admission import check_edits, check_latest, check_when, check_where, check_whose
+from skip_registry.results.evidence.admission import Ownership, check_edits, check_latest, check_when, check_where
 from skip_registry.results.evidence.delisting import Past
 from skip_registry.results.evidence.folding import fold
 from skip_registry.results.evidence.git import Git, NoGit
@@ -125,10 +125,11 @@ def weigh(
     runs = sorted(runs, key=lambda run: run.header.id)
     lineage = Lineage(git, [run.header.commit for run in runs])
     run_unedited = {run.target for run in runs if run.header.commit and not run.header.edits}
+    ownership = Ownership(registry.folder, git)
     counted: list[Run] = []
     rejected: list[SetAside] = []
     for run in runs:
-        objection = check_whose(run, registry.folder, git) or check_where(run, registry.manifest)
+        objection = ownership.check(run) or check_where(run, registry.manifest)
         if not (objection or trust):
             objection = check_when(run, registry, git, lineage) or check_edits(run, git, run.target in run_unedited)
         if objection:
