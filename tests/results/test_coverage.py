@@ -105,3 +105,14 @@ def test_a_strict_xfail_doesnt_follow_a_test_that_now_passes(project):
     project.git("mv", "test_old.py", "test_new.py")
     expected = {"test_old.py::test_fixed": None, "test_old.py::test_broken": "test_new.py::test_broken"}
     assert successors(project, runs(project)) == expected
+
+
+def test_a_rename_is_followed_to_the_same_case_past_an_old_sibling(project):
+    cases = "import pytest\n@pytest.mark.parametrize('dtype', ['float16', 'float32'])\ndef {}(dtype): pass\n"
+    project.write("test_a.py", cases.format("test_einsum") + "def test_conv_2d(): pass\ndef test_conv_3d(): pass")
+    stale = ["test_a.py::test_einsum[float16]", "test_a.py::test_conv_2d"]
+    project.registry(f"- {{tests: {[*stale, 'test_a.py::test_einsum_v2[float16]']}, {SKIP}}}")
+    runs(project, folder="results-old")
+    project.write("test_a.py", cases.format("test_einsum_v2") + "def test_conv_2d_v2(): pass\ndef test_conv_3d(): pass")
+    earlier = runs(project, folder="results-old")  # That it has passed since the rename doesn't make it old.
+    assert successors(project, runs(project), earlier) == {stale[0]: None, stale[1]: "test_a.py::test_conv_2d_v2"}

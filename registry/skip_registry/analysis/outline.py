@@ -26,6 +26,7 @@ class _Scope:
 
     def __init__(self, body: Sequence[ast.AST]) -> None:
         self.definitions: dict[str, list[Definition]] = {}
+        self.class_names: set[str] = set()
         #: The names that are imported or assigned, and so could be anything.
         self.other_names: set[str] = set()
         #: The names that the body reads, other than to instantiate them.
@@ -39,6 +40,8 @@ class _Scope:
         for node in in_scope(body):
             if isinstance(node, Definition):
                 self.definitions.setdefault(node.name, []).append(node)
+                if isinstance(node, ast.ClassDef):
+                    self.class_names.add(node.name)
             elif isinstance(node, ast.alias):
                 self.other_names.add(node.asname or node.name)
                 self.is_open |= node.name == "*"
@@ -49,8 +52,8 @@ class _Scope:
                 names = self.other_names if isinstance(node.ctx, ast.Store) else self.used
                 names.add(node.id)
 
-    def definitions_near(self, pattern: str) -> Iterator[Definition]:
-        for name in _near(pattern, self.definitions):
+    def definitions_near(self, pattern: str, *, only_classes: bool) -> Iterator[Definition]:
+        for name in _near(pattern, self.class_names if only_classes else self.definitions):
             yield from self.definitions[name]
 
 
@@ -103,7 +106,8 @@ class Outline:
             return True
         if any(_could_name(wanted, name, has_variants=True) for name in _near(wanted, scope.other_names)):
             return True
-        for node in scope.definitions_near(wanted):
+        only_classes = bool(rest) and not is_instantiated
+        for node in scope.definitions_near(wanted, only_classes=only_classes):
             is_template = node.name in scope.instantiated
             if not _could_name(wanted, node.name, has_variants=is_instantiated or is_template or _is_decorated(node)):
                 continue

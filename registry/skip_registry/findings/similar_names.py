@@ -3,7 +3,6 @@
 import difflib
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
 
 _SIMILAR = 0.8
+_PROPOSED = 5
 #: Comparing names is slow, so a selector is compared only with this many: those that share its rarest words.
 _SHORTLIST = 30
 #: pytest calls a parameter that it can't print by its name and position, as in `shape3`.
@@ -41,29 +41,29 @@ class _Shape(NamedTuple):
 
 
 class SimilarNames:
-    """Proposes names from among the collected tests that `is_candidate` accepts."""
+    """Proposes names from among the collected tests."""
 
-    def __init__(self, coverage: Coverage, is_candidate: Callable[[TestId], bool] = lambda test: True) -> None:
+    def __init__(self, coverage: Coverage) -> None:
         self._coverage = coverage
-        self._is_candidate = is_candidate
         self._pools: dict[_Shape, _Pool] = {}
 
-    def nearest(self, selector: Selector) -> Proposal | None:
+    def nearest(self, selector: Selector) -> list[Proposal]:
+        """A few similar names, the nearest first."""
         if selector.is_wild or not selector.names:
-            return None
+            return []
         pool = self._pool(_Shape(selector.path, len(selector.names), selector.params is not None))
-        name = pool.nearest(str(TestId("", selector.names, selector.params)))
-        if name is None:
-            return None
-        text = f"{selector.path}::{name}" if selector.path else name
-        return Proposal(Selector.parse(literal(text), selector.regex), pool.tests[name])
+        proposals = []
+        for name in pool.nearest(str(TestId("", selector.names, selector.params))):
+            text = f"{selector.path}::{name}" if selector.path else name
+            proposals.append(Proposal(Selector.parse(literal(text), selector.regex), pool.tests[name]))
+        return proposals
 
     def _pool(self, shape: _Shape) -> "_Pool":
         if shape not in self._pools:
             coverage = self._coverage
             ids = coverage.by_file.get(shape.path, ()) if shape.path else coverage.origins
             tests = defaultdict(list)
-            for test in filter(self._is_candidate, map(coverage.identify, ids)):
+            for test in map(coverage.identify, ids):
                 for name in shape.names_of(test):
                     tests[name].append(test)
             self._pools[shape] = _Pool(tests)
@@ -82,15 +82,14 @@ class _Pool:
             for word in _words(name):
                 self._by_word[word].append(name)
 
-    def nearest(self, wanted: str) -> str | None:
+    def nearest(self, wanted: str) -> list[str]:
         renumbered = self._by_unnumbered.get(_unnumbered(wanted), [])
         if len(renumbered) == 1:
-            return renumbered[0]
+            return renumbered
         sharing_a_word = [self._by_word.get(word, []) for word in _words(wanted)]
         sharing_a_word.sort(key=len)
         shortlist = set(islice(chain.from_iterable(sharing_a_word), _SHORTLIST))
-        close = difflib.get_close_matches(wanted, shortlist, n=1, cutoff=_SIMILAR)
-        return close[0] if close else None
+        return difflib.get_close_matches(wanted, shortlist, n=_PROPOSED, cutoff=_SIMILAR)
 
 
 def _words(name: str) -> list[str]:

@@ -12,10 +12,12 @@ from functools import cached_property
 from typing import Protocol
 
 from skip_registry.analysis.generated_names import guess
+from skip_registry.analysis.implication import implies
 from skip_registry.analysis.overlap import as_test
 from skip_registry.decision import conditions_hold
 from skip_registry.findings.similar_names import Proposal, SimilarNames
 from skip_registry.model.entry import Entry, Listing, ListingKey
+from skip_registry.model.names import DEVICES, DTYPES
 from skip_registry.model.pattern import literal
 from skip_registry.model.result import FAILING, Result
 from skip_registry.model.selector import Selector
@@ -39,7 +41,7 @@ class SourceHistory(Protocol):
 def find_successors(
     coverage: Coverage, unmatched: Iterable[Listing], earlier: Sequence[Run] = (), history: SourceHistory | None = None
 ) -> dict[ListingKey, Selector]:
-    """The successor of each listing that has one. The `earlier` runs are older than those of the coverage."""
+    """The successor of each listing that has one. The `earlier` runs, oldest first, came before the coverage's."""
     search = _Search(coverage, earlier, history)
     successors = {}
     for listing in unmatched:
@@ -53,31 +55,38 @@ class _Search:
         self._coverage = coverage
         self._earlier = [Coverage(coverage.registry, [run], coverage.sources) for run in earlier]
         self._history = history
-        self._similar = SimilarNames(coverage, self._is_candidate)
+        self._similar = SimilarNames(coverage)
+        self._results_now = _Results(coverage.runs)
+        self._results_before = _Results(earlier)
 
     def successor_of(self, listing: Listing) -> Selector | None:
-        proposal = self._propose(listing)
-        if proposal is None or self._would_turn_red(listing, proposal):
-            return None
+        """Only the nearest of the new names can be it. If that one needs no entry, the next is another test."""
+        for proposal in self._propose(listing):
+            if _dtypes_and_devices(proposal.selector) != _dtypes_and_devices(listing.selector):
+                continue
+            if self._is_new(listing, proposal):
+                is_needed = not self._is_listed(listing, proposal) and not self._would_turn_red(listing, proposal)
+                return proposal.selector if is_needed else None
+        return None
+
+    def _is_new(self, listing: Listing, proposal: Proposal) -> bool:
         is_new = self._is_new_by_runs(listing, proposal)
         if is_new is None:
             is_new = self._is_new_by_source(listing.selector, proposal)
-        if is_new is None:
-            is_new = self._behaves_as_listed(listing, proposal)
-        return proposal.selector if is_new else None
+        return self._behaves_as_listed(listing, proposal) if is_new is None else is_new
 
-    def _propose(self, listing: Listing) -> Proposal | None:
+    def _propose(self, listing: Listing) -> list[Proposal]:
         selector = listing.selector
         if selector.path is None or selector.path in self._coverage.by_file:
             return self._similar.nearest(selector)
         path = self._renamed_to(selector.path) or self._only_namesake(selector.path)
         if path is None or path not in self._coverage.by_file:
-            return None
+            return []
         _, separator, names = selector.text.partition("::")
         moved = Selector.parse(literal(path) + separator + names, selector.regex)
         tests = map(self._coverage.identify, self._coverage.by_file[path])
         matched = [test for test in tests if moved.matches(test, listing.naming)]
-        return Proposal(moved, matched) if matched else self._similar.nearest(moved)
+        return [Proposal(moved, matched)] if matched else self._similar.nearest(moved)
 
     def _renamed_to(self, path: str) -> str | None:
         return self._history.renamed_to(path) if self._history else None
@@ -87,28 +96,29 @@ class _Search:
         namesakes = [file for file in self._coverage.by_file if file.rpartition("/")[2] == name]
         return namesakes[0] if len(namesakes) == 1 else None
 
-    def _is_candidate(self, test: TestId) -> bool:
-        """A test that the registry already lists by its own name is no successor."""
-        matching = self._coverage.registry.index.matching(test)
-        return not any(listing.selector.names and not listing.selector.is_wild for listing in matching)
+    def _is_listed(self, listing: Listing, proposal: Proposal) -> bool:
+        """Whether the registry already says as much of the proposed name, as when somebody has followed the rename."""
+        for other in self._coverage.registry.index.matching(proposal.tests[0]):
+            if other.selector.key != proposal.selector.key or other.excluded != listing.excluded:
+                continue
+            if other.entry is listing.entry:
+                return True
+            is_as_strong = other.entry.is_skip or other.entry.action == listing.entry.action
+            if is_as_strong and not listing.excluded and implies(listing.entry, other.entry):
+                return True
+        return False
 
     def _is_new_by_runs(self, listing: Listing, proposal: Proposal) -> bool | None:
         """None if no earlier run can tell."""
+        matched_at = [position for position, past in enumerate(self._earlier) if past.tests_of(listing)]
+        if not matched_at:
+            return None
+        until_then = self._earlier[: matched_at[-1] + 1]
         ids = [str(test) for test in proposal.tests]
-        matched_then = [past for past in self._earlier if past.tests_of(listing)]
-        if any(not past.origins.keys().isdisjoint(ids) for past in matched_then):
-            return False
-        if _expects_failure(listing) and self._passed_before.issuperset(ids):
+        if any(not past.origins.keys().isdisjoint(ids) for past in until_then):
             return False
         files = {test.path for test in proposal.tests}
-        return True if any(files <= past.files for past in matched_then) else None
-
-    @cached_property
-    def _passed_before(self) -> set[str]:
-        passed: set[str] = set()
-        for past in self._earlier:
-            passed.update(result.test for result in past.runs[0].results if result.outcome == "passed")
-        return passed
+        return True if any(files <= self._earlier[position].files for position in matched_at) else None
 
     def _is_new_by_source(self, old: Selector, proposal: Proposal) -> bool | None:
         """None if the source's history can't tell, as for a parameter's id that the source doesn't spell out."""
@@ -129,38 +139,49 @@ class _Search:
         entry = listing.entry
         if listing.excluded or entry.action != "xfail" or not entry.strict:
             return False
-        results = self._results_under(entry, proposal)
+        results = self._results_now.under(entry, proposal.tests)
         return bool(results) and all(result.outcome == "passed" for result in results)
 
     def _behaves_as_listed(self, listing: Listing, proposal: Proposal) -> bool:
         entry = listing.entry
-        results = self._results_under(entry, proposal)
+        results = self._results_now.under(entry, proposal.tests)
         if listing.excluded:
             return any(result.verdict == "newly_passing" for result in results)
         if entry.action == "pass":
             return any(result.unexpected_success for result in results)
-        return any(_fails_as_expected(entry, result) for result in results)
+        failing = {result.test for result in results if _fails_as_expected(entry, result)}
+        earlier = self._results_before.under(entry, proposal.tests)
+        return bool(failing - {result.test for result in earlier if result.outcome == "passed"})
 
-    def _results_under(self, entry: Entry, proposal: Proposal) -> list[Result]:
-        """The results of the proposed tests, wherever the entry could apply."""
+
+class _Results:
+    """Some runs' results, by test. They are indexed only if they are asked for."""
+
+    def __init__(self, runs: Sequence[Run]) -> None:
+        self._runs = runs
+
+    def under(self, entry: Entry, tests: Iterable[TestId]) -> list[Result]:
+        """The tests' results, wherever the entry could apply."""
         results = []
-        for test in proposal.tests:
-            for run, result in self._results.get(str(test), ()):
+        for test in tests:
+            for run, result in self._by_test.get(str(test), ()):
                 if conditions_hold(entry, recorded_facts(run, result.facts)).value is not False:
                     results.append(result)
         return results
 
     @cached_property
-    def _results(self) -> dict[str, list[tuple[Run, Result]]]:
+    def _by_test(self) -> dict[str, list[tuple[Run, Result]]]:
         results = defaultdict(list)
-        for run in self._coverage.runs:
+        for run in self._runs:
             for result in run.results:
                 results[result.test].append((run, result))
         return results
 
 
-def _expects_failure(listing: Listing) -> bool:
-    return not listing.excluded and listing.entry.action != "pass"
+def _dtypes_and_devices(selector: Selector) -> set[str]:
+    """A case for another dtype or device is another test, however new it is."""
+    words = re.findall(r"[a-z0-9]+", f"{' '.join(selector.names[-1:])} {selector.params or ''}")
+    return {word for word in words if word in DTYPES or word in DEVICES}
 
 
 def _fails_as_expected(entry: Entry, result: Result) -> bool:

@@ -25,7 +25,7 @@ def unmatched(context: Context) -> Iterator[Violation]:
     for listing in context.unmatched.values():
         remedy = "Remove it, or run `skipper update --prune`."
         if nearest := similar.nearest(listing.selector):
-            remedy = f"The nearest name is {nearest.selector}."
+            remedy = f"The nearest name is {nearest[0].selector}."
         yield Violation(listing, f"{listing.selector} matches no collected test. {remedy}")
 
 
