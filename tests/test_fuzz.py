@@ -19,8 +19,10 @@ from skip_registry.findings import report_json, report_text
 from skip_registry.findings.lint.context import Context
 from skip_registry.findings.lint.runner import lint
 from skip_registry.findings.report import report_on
-from skip_registry.legacy.importing import file_items, read_lists
-from skip_registry.legacy.migrate import migrate
+from skip_registry.legacy.importing import import_lines
+from skip_registry.legacy.migrating import migrate
+from skip_registry.legacy.request import Request
+from skip_registry.legacy.sources import SOURCES
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
 from skip_registry.results.evidence import NoGit, as_seen
@@ -42,7 +44,12 @@ LISTS = {
     "text": b'# Why. https://example.org/1\na.py::test_a[x y]\n\ntest_b[r"^a|b"]@regexp\nfolder/\n',
     "waives": b"full:B200/a.py::test_a[x y] SKIP (https://example.org/1)\n# Why.\na.py::test_b XFAIL\n",
     "python": b'A = "a"\nskip_dict = {f"{A}/test_a.py": (\n# Why.\n"test_a",\n"b"), "c.py": None}\n'
-    b'skip_tests = {"gfx": {"nn": ["test_c"]}}\nFlow("name", skip_patterns=["d"])\n',
+    b'skip_tests = {"gfx": {"nn": ["test_c"]}}\nFlow("name", skip_patterns=["d"])\n'
+    b'Flow(f"{A}_b", param_skip_reasons={"size": {1: "Why."}})\n',
+    "nodeid-map": b'{"a.py::test_a[x y]": {"reason": "Why.", "issue": 1, "b": null},\n"c/": "Why, see #2."}',
+    "junit": b'<testsuite><testcase classname="a.TestA" name="test_a[x y]"><failure message="b.Error: no 1">'
+    b"&gt;   c()\nE   b.Error: no 1\n\na.py:1: Error</failure></testcase>\n"
+    b'<testcase classname="" name="setUpClass (__main__.TestB)"><error type="Error"/></testcase></testsuite>',
 }
 
 
@@ -121,7 +128,8 @@ def test_importers(tmp_path, outcomes, form):
         (tmp_path / "list").write_bytes(content := mutated(rng, LISTS[form]))
         draft, account = Draft(load(tmp_path, {})), None
         with result_or_error(content, outcomes):
-            account = file_items(draft, read_lists(form, [tmp_path / "list"], tmp_path, {}, None), "imported", {})
+            lines = SOURCES[form].read(Request([str(tmp_path / "list")], tmp_path))
+            account = import_lines(draft, lines, "imported", {})
         if account:  # What an importer accepts has to be written, and has to load.
             assert len(load(tmp_path, draft.snapshot()).listings) == account.imported, content
 
@@ -133,7 +141,7 @@ def test_dynamos_folders(tmp_path):
     for name in names:
         (folder / os.fsdecode(name)).touch()
     draft = Draft(load(tmp_path, {}))
-    account = file_items(draft, read_lists("dynamo-dir", [folder], tmp_path, {}, None), "imported", {})
+    account = import_lines(draft, SOURCES["dynamo-dir"].read(Request([str(folder)], tmp_path)), "imported", {})
     assert account.imported + account.merged + len(account.rejected) == len(names)
     assert len(load(tmp_path, draft.snapshot()).listings) == account.imported > 0
 

@@ -1,6 +1,7 @@
 """`skipper migrate`: the same outcomes, with the decorators in the registry."""
 
 import re
+import sys
 import textwrap
 
 import pytest
@@ -15,8 +16,8 @@ def test_outcomes_stay_and_nothing_else_changes(project, newline):
     before = [project.outcomes(env=env) for env in settings]
     summary = project.skipper("migrate", ".").stdout
     assert [project.outcomes(env=env) for env in settings] == before
-    assert "8 decorators moved from 1 file; 1 left" in summary and "test_a.py:26: @unittest.skipIf(not HAS" in summary
-    expected = re.sub(r"(?m)^ *@(?!unittest.skipIf|pt.mark.param).*\n|^import (os|sys)\n|^from unittest.*\n", "", SUITE)
+    assert "7 decorators moved from 1 file; 2 left" in summary and "test_a.py:26: @unittest.skipIf(not HAS" in summary
+    expected = re.sub(r"(?m)^ *@(?!unittest.skip[IU]|pt.mark.param).*\n|^import sys\n|^from unittest.*\n", "", SUITE)
     expected = re.sub(r"\((\d), marks=.*?[)\]]\)", r"(\1)", expected)
     assert project.read("test_a.py") == expected.replace("\n", newline)
     assert project.listed("test_conditional")[0]["issue"] == "https://example.org/1"
@@ -51,13 +52,13 @@ def test_vendors_decorators_and_the_projects_own(project):
         open("ran", "w")
         class TestA(TestCase):
             @skipCUDAIf(True, "Wrong sums.")
-            def test_cuda(self, device): pass
+            def test_cuda(self, device): run()
             @skipIfXpu(msg="No kernel.")
-            def test_xpu(self): pass
+            def test_xpu(self): run()
             @SupportedDevices(["Ascend910B"])
-            def test_npu(self): pass
+            def test_npu(self): run()
             @broken_on_gaudi("Wrong sums.")
-            def test_hpu(self): pass
+            def test_hpu(self): run()
         """,
     )
     project.registry(manifest="decorators: {broken_on_gaudi: {action: xfail, when: {device: hpu}}}")
@@ -65,12 +66,12 @@ def test_vendors_decorators_and_the_projects_own(project):
     assert {row["test"].rpartition("_")[2]: (row["action"], row["conditions"]) for row in project.listed()} == {
         "cuda": ("skip", "when device is cuda"),
         "xpu": ("skip", "when accelerator is xpu"),
-        "npu": ("skip", "unless chip is Ascend910B*"),
         "hpu": ("xfail", "when device is hpu"),
     }
     assert project.read("test_a.py").startswith(
         "from torch.testing._internal.common_utils import TestCase, skipIfRocm\n"
     )
+    assert "@SupportedDevices" in project.read("test_a.py")
     assert not (project.path / "ran").exists()
 
 
@@ -104,5 +105,119 @@ def test_lint_refuses_only_new_decorators_under_a_ratchet(project):
         def test_newer(): pass
     """
     project.write("test_a.py", SUITE + textwrap.dedent(new))
-    assert len(project.lint("--forbid-decorators")) == 9
+    assert len(project.lint("--forbid-decorators")) == 8
     assert project.lint("--forbid-decorators", "--base", "HEAD") == [("ad-hoc-skip", SUITE.count("\n") + 2)]
+
+
+def test_a_decorator_stays_unless_an_entry_is_sure_to_do_the_same(project):
+    project.write(
+        "helpers.py",
+        """
+        import sys
+        def twice(function):
+            sys._getframe(1).f_locals[function.__name__ + "_again"] = function
+            return function
+        class Copying:
+            def __init_subclass__(cls): cls.test_copy = cls.test_x
+        """,
+    )
+    project.write("marks.py", "import pytest\ndef slow(function): return pytest.mark.filterwarnings('error')(function)")
+    project.write(
+        "test_a.py",
+        """
+        import sys, unittest
+        import pytest
+        from helpers import Copying, twice
+        from marks import slow
+        def hoist(cls):
+            for name in [name for name in vars(cls) if name.startswith("test")]:
+                setattr(sys.modules[cls.__module__], name, (lambda f: lambda: f(None))(getattr(cls, name)))
+        @hoist
+        class Relu(unittest.TestCase):
+            @unittest.skip("Hoisted.")
+            def test_inplace(self): assert False
+        @twice
+        @pytest.mark.skip(reason="Copied.")
+        def test_twice(): assert False
+        class TestCopied(Copying):
+            @pytest.mark.skip(reason="Copied.")
+            def test_x(self): assert False
+        @unittest.skip("pytest ignores this.")
+        class TestPlain:
+            @unittest.expectedFailure
+            def test_x(self): assert False
+        @pytest.mark.xfail(reason="Never looked at.")
+        @pytest.mark.xfail(raises=KeyError)
+        def test_two_marks(): assert False
+        @pytest.mark.skip(reason="To be written.")
+        def test_empty():
+            "Nothing yet."
+        @pytest.mark.skipif(sys.platform != "darwin", reason="Needs a Mac.")
+        def test_requirement(): assert False
+        @slow
+        @pytest.mark.skip(reason="Crashes.")
+        def test_moves(): assert False
+        """,
+    )
+    before = project.outcomes()
+    summary = project.skipper("migrate", ".").stdout
+    assert project.outcomes() == before
+    assert "1 decorator moved from 1 file; 9 left" in summary and "an empty body" in summary
+    assert [row["test"] for row in project.listed()] == ["test_a.py::test_moves"]
+
+
+def test_raises_keeps_its_meaning_however_it_is_spelt(project):
+    project.write("errors.py", "class Real(Exception): pass\nAlias = Real\nMade = type('Other', (Exception,), {})")
+    spellings = {
+        "IOError": "OSError()",
+        "Renamed": "KeyError()",
+        "Both": "IndexError()",
+        "(Both, errors.Real)": "errors.Real()",
+        "Imported": "errors.Real()",
+        "errors.Alias": "errors.Real()",
+        "subprocess.TimeoutExpired": "subprocess.TimeoutExpired('a', 1)",
+        "pytest.fail.Exception": "pytest.fail.Exception('a')",
+        "None": "KeyError()",
+        "errors.Made": "errors.Made()",
+    }
+    source = "import subprocess, pytest, errors\nfrom errors import Alias as Imported\n"
+    source += "Renamed = KeyError\nBoth = (Renamed, IndexError)\n"
+    for number, (raises, error) in enumerate(spellings.items()):
+        source += f"@pytest.mark.xfail(raises={raises})\ndef test_fits_{number}(): raise {error}\n"
+        source += f"@pytest.mark.xfail(raises={raises})\ndef test_other_{number}(): raise ZeroDivisionError\n"
+    project.write("test_a.py", source)
+    before = project.outcomes()
+    assert "18 decorators moved from 1 file; 2 left" in project.skipper("migrate", "test_a.py").stdout
+    assert project.outcomes() == before
+    assert sum(outcome == "XFAIL" for _, outcome in before) == len(spellings) + 1
+
+
+def test_a_decorators_comment_goes_with_it(project):
+    project.write(
+        "test_a.py",
+        """
+        import unittest
+        WHY = "skip now"
+        class TestA(unittest.TestCase):
+            # TODO: the kernel overflows,
+            # see #2309.
+            @unittest.skip(WHY)
+            def test_above(self): assert False
+            @unittest.expectedFailure  # Wrong sums. # noqa: E501
+            def test_beside(self): assert False
+            # ---- Convolutions ----
+            @unittest.skip("Crashes.")
+            def test_heading(self): assert False
+        if __name__ == "__main__":
+            unittest.main()
+        """,
+    )
+    assert "skipper exec -- python test_a.py" in project.skipper("migrate", ".").stdout
+    assert {row["test"].rpartition("_")[2]: (row["reason"], row["issue"]) for row in project.listed()} == {
+        "above": ("skip now. TODO: the kernel overflows, see #2309.", "#2309"),
+        "beside": ("Wrong sums.", None),
+        "heading": ("Crashes.", None),
+    }
+    assert re.findall("#.*", project.read("test_a.py")) == ["# ---- Convolutions ----"]
+    ran = project.skipper("exec", "--", sys.executable, "test_a.py")
+    assert "OK (skipped=2, expected failures=1)" in ran.stderr
