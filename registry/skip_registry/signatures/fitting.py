@@ -48,7 +48,7 @@ def describe(signature: Signature) -> str:
     """The failure that an entry expects, in words."""
     text = " or ".join(signature.raises) or "any exception"
     if signature.match:
-        text += f" matching {signature.match!r}"
+        text += f" matching '{signature.match}'"
     if signature.at:
         text += f" at `{signature.at}`"
     if signature.within:

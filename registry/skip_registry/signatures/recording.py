@@ -21,9 +21,9 @@ def recordable(failure: Failure, signatures: Iterable[Signature] = ()) -> Failur
     """The failure as results keep it. Any of `signatures` whose `match` it fitted before, it still fits."""
     message = _kept(failure.message)
     underlying = tuple(map(_kept, failure.underlying))
-    if message == failure.message and underlying == failure.underlying:
+    if message == failure.message and underlying == failure.underlying and not failure.matched:
         return failure
-    matched = set(failure.matched)
+    matched = set(map(redact, failure.matched))
     for signature in signatures:
         with suppress(SkipperError):  # An expression that is too slow is reported when the failure is judged.
             if signature.match and fits_match(signature.match, failure):

@@ -18,7 +18,7 @@ _NO_SECRET = r"\.[*+]|\\[Swd][*+]|(?<=://)[a-z]+(?=@)"
 def secret(context: Context) -> Iterator[Violation]:
     """A registry file holds what looks like a password or a token, or the value of a secret environment variable.
 
-    Revoke it, as git keeps it. Then write `REDACTED` in its place, which is what a signature sees in a failure.
+    Revoke it, as git keeps it, and then take it out. In a `match`, write `.*` in its place.
     """
     registry = context.registry
     listings: defaultdict[str, list[Listing]] = defaultdict(list)
@@ -30,7 +30,7 @@ def secret(context: Context) -> Iterator[Violation]:
             continue
         for number, line in enumerate(lines, 1):
             if kind := find_secret(line):
-                message = f"this line holds {kind}. Revoke it, and write REDACTED in its place."
+                message = f"this line holds {kind}. Revoke it and take it out. In a `match`, write .* in its place."
                 yield Violation(Line(registry.folder / file, number), message)
 
 
