@@ -5,13 +5,13 @@ entries:
     when: {op: [std, var, var_mean]}
     unless: {op: [std.unbiased, var.unbiased, var_mean.unbiased]}
     raises: AssertionError
-    match: Scalars are not close
+    within: {rel: 0.02}
     reason: The variance of a whole tensor is divided by n, not by n - 1.
 
   - tests: examples/test_openvino.py::TestOpenVINO::test_op
     when: {op: [masked.amax, masked.amin, masked.argmin, masked.logsumexp]}
     raises: AssertionError
-    match: Scalars are not close
+    match: Expected (nan|0\.0) but got
     reason: These reductions lose a NaN that PyTorch propagates.
 
   - tests: examples/test_openvino.py::TestOpenVINO::test_op
