@@ -26,6 +26,8 @@ _UNITTEST_PHASES = {"_callSetUp": "setup", "_callTearDown": "teardown", "_callCl
 #: The functions whose presence on a traceback says something about the failure.
 _LANDMARKS = frozenset([*_UNITTEST_PHASES, "timeout_sigalrm", "wrapped_test"])
 _MAX_UNDERLYING = 4
+#: pytest-check reports all of a test's failed checks in one text. Each must fit, as each failing subtest must.
+_SOFT_CHECK = r"(?m)^(?=FAILURE: )"
 _COLOUR = r"\x1b\[[\d;]*m"
 
 
@@ -54,15 +56,12 @@ def examine(
 
 
 def examine_report(text: str, phase: str, root: Path | None = None, signatures: Sequence[Signature] = ()) -> Examined:
-    """The failure that a plugin reported as text alone. Unless the text names an exception, a check has failed."""
+    """The failures that a plugin reported as text alone."""
     text = re.sub(_COLOUR, "", text)
-    trace = _Trace(root, phase)
-    trace.follow_text(text)
-    if error := relayed_error(text):
-        failure = trace.failure(_names_of(error.name), error.message)
-    else:
-        failure = trace.failure(_names_of("AssertionError"), text)
-    return Examined([recordable(failure, signatures)])
+    before, *soft_checks = re.split(_SOFT_CHECK, text)
+    parts = soft_checks if soft_checks and not before.strip() else [text]
+    failures = dict.fromkeys(_describe_text(part, _Trace(root, phase)) for part in parts)
+    return Examined([recordable(failure, signatures) for failure in failures])
 
 
 class _Trace:
@@ -129,6 +128,9 @@ def _describe(error: BaseException, trace: _Trace) -> Iterator[Failure]:
     if "BaseExceptionGroup" in types:  # Each member must fit, as each failing subtest must.
         for member in error.exceptions:  # type: ignore[attr-defined]
             yield from _describe(member, trace.branch(types[0]))
+    elif types[0] == "MultipleDoctestFailures":
+        for example in error.failures:  # type: ignore[attr-defined]
+            yield from _describe(example, trace.branch())
     elif ranks := torch_errors.rank_tracebacks(message):
         yield from dict.fromkeys(_describe_rank(text, types, trace.branch()) for text in ranks)
     elif types[0] == "DocTestFailure":
@@ -145,6 +147,14 @@ def _unwrapped(error: BaseException) -> BaseException:
         inner: BaseException = error.exc_info[1]
         return inner
     return torch_errors.original(error)
+
+
+def _describe_text(text: str, trace: _Trace) -> Failure:
+    """Unless the text names an exception, a check has failed."""
+    trace.follow_text(text)
+    if error := relayed_error(text):
+        return trace.failure(_names_of(error.name), error.message)
+    return trace.failure(_names_of("AssertionError"), text)
 
 
 def _describe_rank(text: str, outer_types: tuple[str, ...], trace: _Trace) -> Failure:

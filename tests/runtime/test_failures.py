@@ -101,6 +101,15 @@ def test_an_exception_that_cant_be_shown_is_still_a_failure(failures):
     assert failures(source)[0].types[0] == "Odd"
 
 
+def test_each_soft_check_and_each_doctest_example_is_a_failure_of_its_own(project):
+    text = "FAILURE: check 1 == 2\ntest_a.py:4 in test_a() -> check.equal(1, 2)\n\nFAILURE: check bool(0)\n"
+    assert [str(it)[25:] for it in examine_report(text, "call").failures] == ["check 1 == 2", "check bool(0)"]
+    project.write("test_a.txt", ">>> 1 + 1\n3\n>>> 2 + 2\n5\n")
+    project.registry("- {tests: test_a.txt, at: 1 + 1, reason: Known.}")
+    assert project.pytest().tally == "1 xfailed"
+    assert project.pytest("--doctest-continue-on-failure").tally == "1 failed"
+
+
 def test_a_report_with_no_exception_is_redacted_too():
     (failure,) = examine_report("\x1b[31mFAILURE: \x1b[0mcheck 1 == 2 in /home/ann/a.py", "call").failures
     assert (failure.types[0], failure.message) == ("AssertionError", "FAILURE: check 1 == 2 in ~/.../a.py")

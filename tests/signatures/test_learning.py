@@ -108,6 +108,21 @@ def test_a_message_that_repeats_its_tests_name_is_one_cause():
     assert [it.match for it in signatures(attempts)] == ["(?m)(add|mul|sort): the stream was lost$"]
 
 
+def test_how_a_number_is_written_splits_no_cause():
+    figures = ["3", "3.5", "1e-07", "123456789", "1,024"]
+    assert len(signatures([(f"test_{n}", [error(f"the loss is {it} here")]) for n, it in enumerate(figures)])) == 1
+
+
+def test_many_callers_of_a_helper_share_its_check():
+    def failure(n):
+        return not_close(1e-3, 1)._replace(statements=(f"expect(model_{n})", "assert_close(a, b)"), in_helper=True)
+
+    def learned(count):
+        return [it.at for it in signatures([(f"test_{n}", [failure(n)]) for n in range(count)])]
+
+    assert (learned(2), learned(3)) == (["expect(model_0)", "expect(model_1)"], ["assert_close(a, b)"])
+
+
 def test_hypothesis_may_draw_another_width_of_a_dtype():
     drawn = [error(f"not implemented for '{dtype}'", fuzzed=True) for dtype in ("UInt16", "UInt64", "Half")]
     assert [fits(learn(drawn[:1]), failure) for failure in drawn] == [True, True, False]

@@ -102,6 +102,8 @@ def _finite_error(text: str, error: Closeness, failure: Failure) -> Check:
 
 def _stock_check(failure: Failure) -> Check | None:
     passages = gist(failure)
+    if "DocTestFailure" in failure.types:
+        return Check(mask_passages(passages[:1]))
     is_stock = bool(passages) and re.search(vocabulary.STOCK_CHECK, without_type(passages[0]), re.X) is not None
     if failure.fuzzed and failure.statements and (is_stock or re.match("assert |raise ", failure.statements[-1])):
         return Check()

@@ -13,6 +13,7 @@ _LEAST_LENGTH = 40
 _MOST_LENGTH = 180
 _MOST_HEADLINES = 3
 _MOST_DETAILS = 3
+#: How far into a message an op or a dtype is looked for.
 _NEARBY = 600
 
 #: A line that says only where an error passed through.
@@ -51,7 +52,7 @@ _DETAILS = (
     r"(?!Inner Error|The error from|\[PID|\d|\s)(.+)",
     r"\berrorStr: (.+?)(?=\. |\.?\n|\.?$)",  # What an NPU's core reported.
     r"(?i)(?:\berror|failures?(?:\(s\))?|\breasons?):\s*\n\s*(?:- (?:\d+/\d+: )?)?(\S.*)",  # A line that is announced.
-    r"\b(?:Reason|Cause|Details?): (\S.*)",
+    r"\b(?:Reason|Cause|Details?): (\S.*)",  # A labelled one.
     r"(?m)^ +- (\S.*)",  # The first item of a list under the headline.
     r"(?m)^\s*(?:\w+ ){1,2}error: (\S.*)",  # As from torch.load's unpickler.
     r"(?m)^(\w*(?:Error|Exception)(?:: |\(['\"]).+)",  # As TorchScript and Triton end their excerpts of source.
@@ -110,7 +111,8 @@ def _headlines(text: str) -> Iterator[Span]:
         prefix = re.match(_PREFIX, line[0])
         yield _first_sentences(text, line.start() + (prefix.end() if prefix else 0), line.end())
         count += 1
-        if count == _MOST_HEADLINES or not (line[0].endswith(":") or (count == 1 and re.search(_ONLY_FAILED, line[0]))):
+        announces = line[0].endswith(":") or (count == 1 and re.search(_ONLY_FAILED, line[0]))
+        if count == _MOST_HEADLINES or not announces:
             return
 
 

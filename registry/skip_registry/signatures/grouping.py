@@ -11,7 +11,7 @@ from skip_registry.model.signature import Signature
 from skip_registry.signatures.causes import says_dtype_is_missing, says_something_is_missing
 from skip_registry.signatures.closeness import Closeness, read_closeness
 from skip_registry.signatures.learning import common_reason, reason_for, signature_of
-from skip_registry.signatures.masking import ANY_WORD, Piece
+from skip_registry.signatures.masking import ANY_WORD, FIGURES, FINITE, INTEGER, Piece
 from skip_registry.signatures.shape import Shape, shape_of, usable_part
 from skip_registry.signatures.tolerances import bands
 from skip_registry.signatures.variation import are_one_bug, common_shape
@@ -55,6 +55,7 @@ def group_failures(attempts: Iterable[tuple[str, Sequence[Failure]]]) -> Groupin
     They then show what varies by chance. Between builds, a difference may be another bug.
     """
     groups = _by_shape(attempts)
+    groups = _join_variants(groups, _figures, least=2)
     groups = _join_callers_of_one_helper(groups)
     for find_slots in (_ops_that_lack_a_dtype, _echoes_of_the_test, _dtypes_in_one_place):
         groups = _join_variants(groups, find_slots)
@@ -116,23 +117,25 @@ def _join_callers_of_one_helper(groups: Groups) -> Groups:
     """Where many tests fail in the same check of a helper, it is that check that they have in common."""
     callers: defaultdict[Shape, list[Shape]] = defaultdict(list)
     for shape, sightings in groups.items():
-        checks = {it.failure.statements[-1] if it.failure.in_helper else "" for it in sightings}
-        is_telling = bool(shape.pieces or shape.is_measured)
-        check = usable_part(checks.pop()) if shape.at and is_telling and len(checks) == 1 else None
-        callers[shape._replace(at=check) if check else shape].append(shape)
+        callers[_at_the_check(shape, sightings)].append(shape)
     joined: Groups = defaultdict(list)
     for common, shapes in callers.items():
+        tests = {groups[shape][0].test for shape in shapes}
         for shape in shapes:
-            joined[common if _count_tests(groups, shapes) >= _LEAST_VARIANTS <= len(shapes) else shape] += groups[shape]
+            joined[common if len(tests) >= _LEAST_VARIANTS else shape] += groups[shape]
     return joined
 
 
-def _count_tests(groups: Groups, shapes: list[Shape]) -> int:
-    """How many tests stand first in these groups. It is enough to know that there are a few."""
-    return len({groups[shape][0].test for shape in shapes[:_MOST_COMPARED]})
+def _at_the_check(shape: Shape, sightings: list[Sighting]) -> Shape:
+    """The shape with the helper's statement in place of its caller's, if the message still says something."""
+    failures = [sighting.failure for sighting in sightings]
+    if not shape.at or not (shape.pieces or shape.is_measured) or not all(failure.in_helper for failure in failures):
+        return shape
+    first, *others = {failure.statements[-1] for failure in failures}
+    return shape if others else shape._replace(at=usable_part(first))
 
 
-def _join_variants(groups: Groups, find_slots: SlotFinder) -> Groups:
+def _join_variants(groups: Groups, find_slots: SlotFinder, least: int = _LEAST_VARIANTS) -> Groups:
     variants: defaultdict[Shape, list[Shape]] = defaultdict(list)
     for shape, sightings in groups.items():
         slots = find_slots(shape, sightings)
@@ -140,7 +143,7 @@ def _join_variants(groups: Groups, find_slots: SlotFinder) -> Groups:
         variants[shape._replace(pieces=pieces)].append(shape)
     joined: Groups = defaultdict(list)
     for template, shapes in variants.items():
-        common = _filled(template, shapes) if len(shapes) >= _LEAST_VARIANTS else None
+        common = _filled(template, shapes) if len(shapes) >= least else None
         for shape in shapes:
             joined[common or shape] += groups[shape]
     return joined
@@ -157,9 +160,16 @@ def _filled(template: Shape, shapes: list[Shape]) -> Shape:
 def _any_of(pieces: set[Piece]) -> Piece:
     if len(pieces) == 1:
         return pieces.pop()
+    if pieces <= FIGURES:
+        return FINITE if pieces <= {INTEGER, FINITE} else ANY_WORD
     if len(pieces) <= _MOST_ALTERNATIVES or all(piece.kind == "dtype" for piece in pieces):
         return Piece("varying", f"({'|'.join(sorted(piece.expression for piece in pieces))})")
     return Piece("varying", ".+") if any(" " in piece.text for piece in pieces) else ANY_WORD
+
+
+def _figures(shape: Shape, sightings: list[Sighting]) -> list[int]:
+    """A number is masked by how it is written, which may be 3 in one test and 3.5 in the next."""
+    return [position for position, piece in enumerate(shape.pieces) if piece in FIGURES]
 
 
 def _ops_that_lack_a_dtype(shape: Shape, sightings: list[Sighting]) -> list[int]:

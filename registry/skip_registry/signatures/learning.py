@@ -78,15 +78,15 @@ def _expressions(shape: Shape) -> list[str]:
     """From the tightest to the loosest."""
     pieces = _trimmed(shape.pieces)
     if not pieces:
-        is_silent = not (shape.pieces or shape.at or shape.is_measured)
-        return ["^$"] * is_silent
-    flags = "s" * (GAP in pieces)
+        has_nothing_else = not (shape.pieces or shape.at or shape.is_measured)
+        return ["^$"] if has_nothing_else else []
+    flags = "s" if GAP in pieces else ""
     body = _body(pieces)
     whole_word = body + _boundary(pieces[-1])
     if shape.may_be_silent:
         return [f"^$|^{whole_word}", f"^$|{body}"]
     expressions = [_flagged(whole_word, flags), _flagged(body, flags)]
-    if pieces != shape.pieces:
+    if pieces != shape.pieces:  # It starts or ends with what varies, so there is nothing to anchor.
         return expressions
     letters = sum(len(piece.text) for piece in pieces if piece.kind != "varying")
     if shape.at:  # The statement tells it from others, and pytest may add to the message of an `assert`.

@@ -30,6 +30,10 @@ DIGITS = Piece("varying", r"\d+")
 #: A figure that is whole may not be next time.
 INTEGER = Piece("varying", r"[-\d.]+")
 FINITE = Piece("varying", r"[-+.\de]+")
+_WITH_COMMAS = Piece("varying", r"[\d,]+")
+#: A long number may be a hash that happens to have no letter.
+_LONG_NUMBER = Piece("varying", r"[-\w]+")
+FIGURES = frozenset([INTEGER, FINITE, ANY_WORD, _WITH_COMMAS, _LONG_NUMBER])
 _SHOWN = {SPACES: " ", GAP: " … "}
 
 #: A figure this large was read from memory that nothing wrote, and next time it may be nan.
@@ -47,7 +51,8 @@ _MOMENT = rf"""
 _UNIT = r"(?:[KMGTPEk]i?B|[KMGT]|[Bb]ytes?|B|[mnuµ]?s|(?:milli|micro)?sec(?:ond)?s?|min(?:ute)?s?|hours?|h|m)\b"
 _PATH_CHARACTER = r"[^\s'\"`,;:()\[\]<>]"
 
-#: The first alternative that matches at a place wins.
+#: The first alternative that matches at a place wins, and `_READERS` turns it into pieces. An identifier is a UUID, an
+#: address in memory, a version, a host, an address on a bus or a request's id. A temporary name is one of `tempfile`'s.
 _TOKEN = rf"""(?x)
     (?P<secret>{REDACTED})
   | (?P<colour>\x1b\[[\d;]*m)
@@ -106,7 +111,7 @@ def mask_passages(passages: Iterable[str]) -> tuple[Piece, ...]:
     pieces: list[Piece] = []
     for passage in passages:
         for piece in [GAP, *mask(passage)]:
-            if pieces and {piece, pieces[-1]} <= {GAP, ANYTHING}:
+            if pieces and {piece, pieces[-1]} <= {GAP, ANYTHING}:  # Two wildcards in a row are one.
                 pieces[-1] = GAP if GAP in (piece, pieces[-1]) else ANYTHING
             else:
                 pieces.append(piece)
@@ -185,8 +190,8 @@ def _numbers(text: str) -> list[Piece]:
 
 def _integer(text: str) -> list[Piece]:
     if "," in text:
-        return [Piece("varying", r"[\d,]+")]
-    return [Piece("varying", r"[-\w]+") if len(text) >= 7 else INTEGER]  # A hash may happen to have no letter.
+        return [_WITH_COMMAS]
+    return [_LONG_NUMBER if len(text) >= 7 else INTEGER]
 
 
 def _float(text: str) -> list[Piece]:
