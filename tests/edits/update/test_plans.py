@@ -341,6 +341,15 @@ class TighteningSuite:
         assert not self.hides_the_other_code(nights, target="a2") and len(nights.registry.entries) == 1
 
 
+def test_a_test_that_is_newer_than_the_results_isnt_gone(nights):
+    nights.list()
+    nights.run(test_y=PASS)
+    nights.list(SORT)
+    assert nights.update(prune=True) == ""
+    nights.run(test_y=PASS)
+    assert "Gone (1)" in nights.update(prune=True)
+
+
 def test_a_commit_message_mentions_nobody_and_closes_no_issue(nights):
     nights.list("- {tests: test_x, reason: R.}")
     nights.run(**{"test_x[@octocat fixes #1]": PASS})

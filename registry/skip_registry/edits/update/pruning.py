@@ -1,5 +1,7 @@
 """Deals with the selectors that match no test, or none that their entry doesn't except."""
 
+from collections.abc import Iterable
+
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.update.log import Did, Left, Log
 from skip_registry.edits.update.places import Places, is_excepted
@@ -13,7 +15,7 @@ from skip_registry.store.registry import Registry
 def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, *, prune: bool) -> Registry:
     """Report each selector that matches nothing. With `prune`, replace those that have a successor."""
     registry, coverage = evidence.registry, evidence.coverage
-    unmatched = coverage.unmatched()
+    unmatched = evidence.unmatched
     if not unmatched:
         return registry
     latest = set(coverage.runs)
@@ -34,11 +36,13 @@ def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, 
     return draft.result() if prune and successors else registry
 
 
-def drop_gone_selectors(evidence: Evidence) -> Registry:
+def drop_gone_selectors(evidence: Evidence, gone: Iterable[Listing]) -> Registry:
     """This comes after the other edits. A test whose rename went unnoticed can then still join its old entry."""
     draft = Draft(evidence.registry)
+    keys = {listing.selector.key for listing in gone}
     for listing in evidence.coverage.unmatched():
-        draft.drop(listing)
+        if listing.selector.key in keys:
+            draft.drop(listing)
     return draft.result()
 
 

@@ -55,7 +55,7 @@ def plan_update(
         if not _call_for_more(evidence, work.unsettled, options):
             break
     if Did.GONE in log.done:
-        evidence = evidence.under(drop_gone_selectors(evidence))
+        evidence = evidence.under(drop_gone_selectors(evidence, weighed.unmatched))
     return Update(drop_emptied_selectors(evidence, log), weighed, log)
 
 

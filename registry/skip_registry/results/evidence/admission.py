@@ -102,10 +102,13 @@ def check_when(run: Run, registry: Registry, git: Git, lineage: Lineage) -> SetA
         return None if lineage.leads_to_head(commit) else _off_this_branch(run, commit, git)
     if _had_this_registry(run.header, registry):
         return None
+    if run.cut_off and not run.results:
+        return SetAside(run, "when", "it was cut off before it recorded anything", "Run the tests again.")
     if refusal := run.header.git_refusal:
         cause = f"git wouldn't name its commit ({refusal}), and the registry has changed since"
         return SetAside(run, "when", cause, f"{_remedy_for_refusal(refusal)} where the tests run, {_OR_TRUST}")
-    cause = "no commit is known for it, and the registry has changed since"
+    unknown = "there is no git history here to find its commit in" if commit else "no commit is known for it"
+    cause = f"{unknown}, and the registry has changed since"
     return SetAside(run, "when", cause, f"Run the tests again, {_OR_TRUST}")
 
 

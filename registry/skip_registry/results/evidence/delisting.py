@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from skip_registry.decision import Decision, decide
 from skip_registry.model.entry import Action
+from skip_registry.model.selector import SelectorKey
 from skip_registry.model.signature import Signature
 from skip_registry.results.evidence.git import Git, RegistryChange
 from skip_registry.results.evidence.history import History
@@ -73,6 +74,14 @@ class Past:
                 found[history].append(delisting)
         return found
 
+    def selectors_added_after(self, runs: Sequence[Run]) -> set[SelectorKey]:
+        """The selectors that some of the runs can't have known. Their tests may be just as new."""
+        added: set[SelectorKey] = set()
+        for change in self._changes if runs else ():
+            if not all(self._came_after(run, change) for run in runs):
+                added |= _selectors(change.after()) - _selectors(change.before())
+        return added
+
     def follows(self, run: Run, delisting: Delisting, history: History) -> bool:
         """Whether the run was made after the delisting, which may not have been committed by then."""
         if self._came_after(run, delisting.change):
@@ -103,6 +112,10 @@ def _delistings_in(change: RegistryChange, histories: list[History]) -> dict[His
         if later.action != decision.action or _signatures(decision) - _signatures(later):
             found[history] = Delisting(change, before, decision, later.action)
     return found
+
+
+def _selectors(registry: Registry) -> set[SelectorKey]:
+    return {listing.selector.key for listing in registry.listings}
 
 
 def _signatures(decision: Decision) -> set[Signature]:

@@ -13,6 +13,13 @@ from skip_registry.model.result import FAILING, Result, Verdict
 from skip_registry.model.test_id import TestId
 from skip_registry.redaction import HOME, REDACTED
 from skip_registry.results.evidence.causes import causes_of
+from skip_registry.results.evidence.flakiness import (
+    SETTLED,
+    Trial,
+    fails_between_passes,
+    is_mixed_on_one_build,
+    since_it_last_settled,
+)
 from skip_registry.results.evidence.lineage import Lineage
 from skip_registry.results.evidence.site import Site
 from skip_registry.results.replay import recorded_facts
@@ -35,8 +42,6 @@ Standing = Literal[
 LISTED_PASSES: tuple[Verdict, ...] = ("newly_passing", "inconclusive", "fell_back")
 UNLISTED: tuple[Verdict, ...] = ("passed", "failed")
 
-#: After so many attempts in a row that end alike, earlier flakiness is forgotten. A policy can ask for more.
-_SETTLED = 10
 _TELLING = ("passed", *FAILING)
 
 
@@ -210,35 +215,20 @@ class History:
         outcomes = {result.outcome for result in self.results}
         if "passed" not in outcomes or outcomes.isdisjoint(FAILING):
             return False
-        on_this_commit = [attempt for attempt in self.recent if attempt.run.header.commit]
-        if any(map(self._is_sound_pass, on_this_commit)):
-            if any(self._is_the_failure(result) for _, result in on_this_commit):
-                return True
-        passes, failures = self._unsettled()
-        if {run.build for run, _ in passes.values()} & {run.build for run, _ in failures.values()}:
+        trials = list(self._trials_newest_first())
+        on_this_build = [it for it in trials if it.run.header.commit and it.run.build == trials[0].run.build]
+        if is_mixed_on_one_build(on_this_build):
             return True
-        if self.decision.disables:
-            passes = self._since_it_was_listed(passes)
-        return any(self._is_between_passes(position, run, passes) for position, (run, _) in failures.items())
+        unsettled = since_it_last_settled(trials, max(SETTLED, self.policy.flaky_passes))
+        return is_mixed_on_one_build(unsettled) or fails_between_passes(unsettled, self.lineage)
 
-    def _unsettled(self) -> tuple[dict[int, Attempt], dict[int, Attempt]]:
-        """By position, the passes and the failures of one cause, back to the last long streak of either."""
-        passes: dict[int, Attempt] = {}
-        failures: dict[int, Attempt] = {}
-        streak, streak_is_of = 0, passes
-        for position, attempt in reversed(list(enumerate(self.attempts))):
-            if self._is_sound_pass(attempt):
-                kind = passes
-            elif self._is_the_failure(attempt.result):
-                kind = failures
-            else:
-                continue
-            kind[position] = attempt
-            streak = streak + 1 if kind is streak_is_of else 1
-            streak_is_of = kind
-            if streak >= max(_SETTLED, self.policy.flaky_passes):
-                break
-        return passes, failures
+    def _trials_newest_first(self) -> Iterator[Trial]:
+        predates_the_entry = False
+        for attempt in self.newest_first():
+            predates_the_entry |= self.decision.disables and attempt.result.verdict in UNLISTED
+            passed = self._is_sound_pass(attempt)
+            if passed or self._is_the_failure(attempt.result):
+                yield Trial(attempt.run, passed, predates_the_entry)
 
     def _is_sound_pass(self, attempt: Attempt) -> bool:
         """A skipped test that passes in a process which then dies may be what killed it."""
@@ -251,20 +241,6 @@ class History:
         if self.decision.disables:
             return self.verdict(result) != "changed_failure"
         return self.last_failure is not None and bool(causes_of(result) & causes_of(self.last_failure.result))
-
-    def _since_it_was_listed(self, passes: dict[int, Attempt]) -> dict[int, Attempt]:
-        """That a test passed before its bug came doesn't make the fix a fluke."""
-        unlisted = [position for position, result in enumerate(self.results) if result.verdict in UNLISTED]
-        listed_from = max(unlisted, default=-1)
-        return {position: attempt for position, attempt in passes.items() if position > listed_from}
-
-    def _is_between_passes(self, position: int, failing: Run, passes: dict[int, Attempt]) -> bool:
-        """A pass on a branch that hadn't been merged yet, or with somebody's uncommitted fix, is of other code."""
-        commit, edits = failing.revision
-        commits = {at: run.header.commit for at, (run, _) in passes.items() if run.header.edits == edits}
-        passed_before = any(at < position and self.lineage.includes(commit, other) for at, other in commits.items())
-        passed_after = any(at > position and self.lineage.includes(other, commit) for at, other in commits.items())
-        return passed_before and passed_after
 
 
 _STANDING_BY_VERDICT: dict[Verdict, Standing] = {

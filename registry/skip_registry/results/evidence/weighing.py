@@ -10,6 +10,7 @@ from itertools import chain
 from pathlib import Path
 
 from skip_registry.analysis.source import Sources
+from skip_registry.model.entry import Listing
 from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
 from skip_registry.results.evidence.admission import Ownership, check_edits, check_latest, check_when, check_where
@@ -104,6 +105,16 @@ class Evidence:
         """What each target collected at its latest commit. An earlier run still knows a renamed test's old name."""
         latest = {run for site in self.sites for run in site.latest_runs}
         return Coverage(self.registry, [run for run in self.runs if run in latest], self.sources)
+
+    @cached_property
+    def unmatched(self) -> list[Listing]:
+        """The listings whose tests are gone: they match nothing, and aren't newer than the runs that looked."""
+        unmatched = self.coverage.unmatched()
+        if not unmatched or self.trust:
+            return unmatched
+        with_other_registries = [run for run in self.coverage.runs if run.header.digest != self.registry.digest]
+        too_new = self.past.selectors_added_after(with_other_registries)
+        return [listing for listing in unmatched if listing.selector.key not in too_new]
 
     def identify(self, test: str) -> TestId | None:
         """The test with this id, if any run knew of it."""
