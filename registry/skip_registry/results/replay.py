@@ -8,9 +8,10 @@ from skip_registry.model.condition import UNKNOWN, Facts, Unknown
 from skip_registry.model.fact import DEFAULTS, FactValue, each_value
 from skip_registry.model.manifest import Manifest
 from skip_registry.model.result import Result
-from skip_registry.model.target import declared_targets
+from skip_registry.redaction import HOME, REDACTED
 from skip_registry.results.run import Run
 from skip_registry.results.schema import package_name
+from skip_registry.signatures.fitting import fits
 from skip_registry.store.registry import Registry
 
 V = TypeVar("V")
@@ -48,18 +49,23 @@ def redecide(registry: Registry, run: Run, result: Result) -> Decision:
     return decide(registry.index, run.identify(result), recorded_facts(run, result.facts))
 
 
+def fits_as_far_as_recorded(result: Result, decision: Decision) -> bool:
+    """Whether a failure that Skipper 0.1 stored may be the expected one.
+
+    It has no statements for an `at` to be found in, and a `match` may quote a secret that was redacted on reading.
+    """
+    is_old = result.outcome == "failed" and not any(failure.statements for failure in result.failures)
+    if not is_old or result.verdict == "changed_failure":
+        return False
+    if result.verdict == "xfailed" and any(REDACTED in it.message or HOME in it.message for it in result.failures):
+        return True
+    signatures = [listing.entry.signature._replace(at=None) for listing in decision.expecting]
+    return all(any(fits(signature, failure) for signature in signatures) for failure in result.failures)
+
+
 def declared_target(manifest: Manifest, run: Run) -> str | None:
-    """The declared target that a run stands for: the one it names, or else the closest whose facts it has."""
-    if named := run.header.facts.get("target"):
-        return next((name for name in each_value(named) if name in manifest.targets), None)
-    facts = recorded_facts(run, None)
-    fitting = [
-        (len(fixed), name)
-        for name, fixed in declared_targets(manifest).items()
-        if all(facts(fact) == value for fact, value in fixed.items() if fact != "target")
-    ]
-    closest = [name for size, name in fitting if size == max(fitting)[0]]
-    return closest[0] if len(closest) == 1 else None
+    """The declared target that a run names. One that names none stands for none, whatever its facts."""
+    return next((name for name in each_value(run.header.facts.get("target")) if name in manifest.targets), None)
 
 
 def own_facts(runs: Iterable[Run], manifest: Manifest) -> dict[str, dict[str, FactValue | None]]:

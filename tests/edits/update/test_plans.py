@@ -327,6 +327,14 @@ class TighteningSuite:
         assert "tighter signature" in nights.update()
         assert not self.hides_the_other_code(nights) and triage(nights.entry()) == KEPT
 
+    def test_a_failure_that_was_stored_without_statements_doesnt_loosen_it_again(self, nights):
+        nights.list(f"- {{tests: test_x, raises: AssertionError, match: assert False, {TRIAGE}}}")
+        bare = Failure("call", ("AssertionError",), "assert False")
+        nights.run(test_x={"outcome": "failed", "failures": (bare,)})
+        assert nights.update() == ""
+        nights.list(f"- {{tests: test_x, raises: AssertionError, at: assert ok, {TRIAGE}}}")
+        assert nights.update(accept_changed=True) == ""
+
     def test_what_a_person_wrote_is_not(self, nights):
         self.list_as_released(nights, r"error code is \d+")
         nights.run(test_x=self.CODE)

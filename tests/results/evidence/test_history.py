@@ -121,6 +121,13 @@ def test_an_upgrade_continues_the_build_that_it_replaced(nights):
     assert nights.standings() == {"default": "fixed"}
 
 
+def test_a_night_on_which_only_the_other_build_ran_isnt_part_of_this_ones_history(nights):
+    nights.list(SKIP)
+    for letter, version in zip("PCPP", "2122", strict=True):
+        nights.play(letter, packages={"v": version})
+    assert nights.standings() == {"default": "fixed"}
+
+
 def test_a_build_that_disagreed_yesterday_may_only_be_late_today(nights):
     nights.list(XFAIL)
     nights.run(test_x=FAIL, packages={"torch": "2.9"})

@@ -33,6 +33,7 @@ class Places:
         self._registry = evidence.registry
         self._manifest = evidence.registry.manifest
         self._of_tests = ("dtype", "op", "params", *self._manifest.axis_params)
+        self._ways: dict[int, list[dict[str, str]] | None] = {}
         #: For builds that disagree: the package that separates them, and this build's specifier for it.
         self._separated: dict[History, tuple[str, str | None]] = {}
 
@@ -51,7 +52,7 @@ class Places:
         for fact in sorted(asked):
             if fact.startswith("packages.") and isinstance(version := history.lookup(fact), str):
                 facts[fact] = version
-                if not self._manifest.targets and (release := release_of(version)):
+                if release := release_of(version):
                     versions[fact] = release
         if history in self._separated:
             package, specifier = self._separated[history]
@@ -180,7 +181,9 @@ class Places:
         """The other ways in which the entry's own `when` can hold, such as a second chip or Python version."""
         if entry is None:
             return []
-        ways = situations(entry)
+        if entry.number not in self._ways:
+            self._ways[entry.number] = _broadest_ways(entry)
+        ways = self._ways[entry.number]
         if ways is None:  # There are too many to try.
             return [own]
         if len(ways) < 2:
@@ -217,6 +220,12 @@ class Places:
 
 def is_excepted(registry: Registry, entry: Entry, test: TestId) -> bool:
     return any(listing.excluded and listing.entry.number == entry.number for listing in registry.index.matching(test))
+
+
+def _broadest_ways(entry: Entry) -> list[dict[str, str]] | None:
+    """Each way in which the entry's `when` can hold, less those that another way covers."""
+    ways = situations(entry)
+    return ways and [way for way in ways if not any(other.items() < way.items() for other in ways)]
 
 
 def _spans(entry: Entry) -> Iterator[tuple[str, str]]:

@@ -84,7 +84,8 @@ def _failures_of(result: Result, history: History) -> Sequence[Failure]:
 
 def uncovered_failures(history: History) -> list[Failure]:
     """The failures on the latest build that no entry expects."""
-    return [failure for failure in failures_in(history.recent, history) if not is_expected(history.decision, failure)]
+    attempts = [attempt for attempt in history.recent if history.verdict(attempt.result) != "xfailed"]
+    return [failure for failure in failures_in(attempts, history) if not is_expected(history.decision, failure)]
 
 
 def loosely_covered(entry: Entry, history: History) -> list[Failure]:

@@ -21,10 +21,13 @@ def split_by_build(runs: Sequence[Run], results: Sequence[Result]) -> list[list[
 
     revisions = list(by_revision.values())
     lines = [_Line(build) for build in _builds_in_use(revisions, results)]
-    for builds in reversed(revisions):
+    while revisions:
+        builds = revisions.pop()
         heirs = tuple(line.oldest for line in lines)
         for line in lines:
-            line.extend_back({build: at for build, at in builds.items() if line.oldest in _most_alike(build, heirs)})
+            # A build that ran both before and after another was not replaced by it.
+            if line.oldest in builds or not any(line.oldest in earlier for earlier in revisions):
+                line.extend_back(builds, heirs)
     return [sorted(line.positions) for line in lines]
 
 
@@ -34,10 +37,16 @@ class _Line:
 
     oldest: Packages
     positions: list[int] = field(default_factory=list)
+    #: The builds that have run beside it.
+    rivals: set[Packages] = field(default_factory=set)
 
-    def extend_back(self, candidates: dict[Packages, list[int]]) -> None:
-        for forebear in _most_alike(self.oldest, tuple(candidates)):
-            self.positions += candidates[forebear]
+    def extend_back(self, builds: dict[Packages, list[int]], heirs: tuple[Packages, ...]) -> None:
+        """Take in one earlier revision's attempts, on the builds that are more like this line than like the others."""
+        candidates = tuple(it for it in builds if it not in self.rivals and self.oldest in _most_alike(it, heirs))
+        forebears = _most_alike(self.oldest, candidates)
+        self.rivals.update(build for build in builds if build not in forebears)
+        for forebear in forebears:
+            self.positions += builds[forebear]
             self.oldest = forebear
 
 

@@ -11,7 +11,6 @@ from skip_registry.model.fact import FactValues
 from skip_registry.model.manifest import Policy
 from skip_registry.model.result import FAILING, Result, Verdict
 from skip_registry.model.test_id import TestId
-from skip_registry.redaction import HOME, REDACTED
 from skip_registry.results.evidence.causes import causes_of
 from skip_registry.results.evidence.flakiness import (
     SETTLED,
@@ -22,7 +21,7 @@ from skip_registry.results.evidence.flakiness import (
 )
 from skip_registry.results.evidence.lineage import Lineage
 from skip_registry.results.evidence.site import Site
-from skip_registry.results.replay import recorded_facts
+from skip_registry.results.replay import fits_as_far_as_recorded, recorded_facts
 from skip_registry.results.run import Run
 from skip_registry.verdict import fell_back, judge
 
@@ -110,8 +109,8 @@ class History:
         if self.site.has_current_verdicts or (self.decision.undecided and not self.decision.applied):
             return result.verdict
         verdict = judge(self.decision, result, self.policy)
-        if verdict == "changed_failure" and result.verdict == "xfailed" and _was_redacted_on_reading(result):
-            return "xfailed"  # The signature may quote what was taken out.
+        if verdict == "changed_failure" and fits_as_far_as_recorded(result, self.decision):
+            return "xfailed"
         return verdict
 
     @cached_property
@@ -260,12 +259,6 @@ _STANDING_BY_VERDICT: dict[Verdict, Standing] = {
 def facts_of(run: Run, facts: FactValues) -> Facts:
     """A history's facts as conditions ask for them. The run has Python's whole version, and the packages."""
     return recorded_facts(run, {fact: value for fact, value in facts.items() if fact != "python"})
-
-
-def _was_redacted_on_reading(result: Result) -> bool:
-    """A run that redacts its own failures also records their statements, and the expressions that they matched."""
-    unprepared = [failure.message for failure in result.failures if not (failure.statements or failure.matched)]
-    return any(REDACTED in message or HOME in message for message in unprepared)
 
 
 def _not_run(result: Result) -> Result:
