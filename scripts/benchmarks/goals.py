@@ -6,8 +6,11 @@ from pathlib import Path
 from benchmarks import fallback, rechecking, review, sampling, unittest_runs, updating
 from benchmarks.failures import scoring
 from benchmarks.measuring import Bench, Measured
+from benchmarks.triaging import goals as triaging
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
+    "triage": triaging.accuracy,
+    "triage-speed": triaging.speed,
     "sampling": sampling.measure,
     "rechecking": rechecking.measure_recheck,
     "fallback": fallback.measure,
