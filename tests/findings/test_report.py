@@ -129,6 +129,25 @@ def test_what_does_not_count_is_named_and_shown(project):
     assert "it names no target" in text and "Newly passing, in results that don't count (1)" in text
     assert "`skipper update` removes" not in text
 
+    write_run(project, [attempt(result.test) for result in dead], target="a1", device="npu")
+    assert project.report("results")["new_failures"] == []
+
+
+def test_a_death_that_does_not_repeat_is_shown(project):
+    project.write(
+        "test_a.py",
+        """
+        import os
+        def test_first(): pass
+        def test_unlucky():
+            if not os.path.exists("died"):
+                open("died", "w").close()
+                os._exit(3)
+        """,
+    )
+    project.skipper("run", expect=1)
+    assert [item["test"] for item in project.report()["flaky"]] == ["test_a.py::test_unlucky"]
+
 
 def test_many_failures_are_grouped_by_cause_and_fit_a_screen(project):
     project.registry()

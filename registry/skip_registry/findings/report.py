@@ -138,9 +138,19 @@ def _uncounted_runs(evidence: Evidence) -> Iterator[Run]:
     for set_aside in evidence.rejected:
         run, tests = set_aside.run, set(set_aside.tests)
         if tests:
+            tests -= _tested_since(run, evidence)
             yield run.with_results([result for result in run.results if result.test in tests])
         elif set_aside.rule != "whose":
             yield run
+
+
+def _tested_since(void: Run, evidence: Evidence) -> set[str]:
+    """What a broken machine saw is no longer news, once the target has run those tests again."""
+    tests: set[str] = set()
+    for run in evidence.runs:
+        if run.header.id > void.header.id and run.target == void.target:
+            tests.update([result.test for result in run.results if result.outcome != "not_run"])
+    return tests
 
 
 def _stories(evidence: Evidence, *, counts: bool) -> Iterator[Story]:

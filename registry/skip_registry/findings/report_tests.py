@@ -62,7 +62,7 @@ class Story:
             failed = flaky[-1].last_failure
             assert failed is not None
             return self._failing(flaky, failed.result)
-        died_once = [history for history in self._standing("passing", "untested") if len(stray_deaths(history)) == 1]
+        died_once = list(filter(_died_once, self._histories))
         return self._failing(died_once, stray_deaths(died_once[-1])[0]) if died_once else None
 
     def fell_back(self) -> FellBack | None:
@@ -117,6 +117,12 @@ def stray_deaths(history: History) -> list[Result]:
     revision = history.runs[-1].revision
     attempts = zip(history.runs, history.results, strict=True)
     return [result for run, result in attempts if result.outcome == "unconfirmed" and run.revision == revision]
+
+
+def _died_once(history: History) -> bool:
+    if len(stray_deaths(history)) != 1:
+        return False
+    return not any(result.outcome in ("crashed", "hung") for _, result in history.recent)
 
 
 def _latest(history: History) -> Result:
