@@ -1,5 +1,6 @@
 """Drives `update` within this process, with the model in git's place."""
 
+import re
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +20,6 @@ class InMemory:
         self.runs = {}
         self._functions = None
         self._registries = {}
-        self._messages = {}
         (self.folder / "skiplists").mkdir(parents=True, exist_ok=True)
 
     def run(self, job):
@@ -38,7 +38,8 @@ class InMemory:
         options = Options(add=habits.add, accept_changed=habits.accept_changed, prune=habits.prune)
         # It is the reader that drops a file's second copy, so only the nights on disk check that.
         runs = [self.runs[job] for job in dict.fromkeys(jobs)]
-        update = plan_update(self.registry_at(head), runs, ModelGit(self), options, sources=self._sources)
+        git = ModelGit(self)
+        update = plan_update(self.registry_at(head), runs, git, options, sources=self._sources, source_history=git)
         files = update.registry.snapshot
         if files == head.files:
             return head.files, ""
@@ -52,6 +53,8 @@ class InMemory:
 
 
 class ModelGit(NoGit):
+    """Answers the questions about commits, about the registry's past and about the tests' source."""
+
     def __init__(self, checkout: InMemory):
         self._checkout, self._team = checkout, checkout.team
         self.head = self._team.head.sha
@@ -74,11 +77,34 @@ class ModelGit(NoGit):
 
     def registry_changes(self, since):
         changes = []
-        commit = self._team.head
-        while commit.parents and (time := records.time_of(commit.night, commit.hour)) >= since:
-            parent = commit.parents[0]
+        for commit, parent in self._steps_back():
+            time = records.time_of(commit.night, commit.hour)
+            if time < since:
+                break
             if commit.files is not parent.files:
                 before, after = (partial(self._checkout.registry_at, it) for it in (parent, commit))
                 changes.append(RegistryChange(commit.sha, time, commit.message, before, after))
-            commit = parent
         return changes
+
+    def renamed_to(self, path):
+        files_now = {function.number: function.file for function in self._team.head.code.functions}
+        for _, parent in self._steps_back():
+            for function in parent.code.functions:
+                if function.file == path and files_now.get(function.number, path) != path:
+                    return files_now[function.number]
+        return None
+
+    def last_words_with(self, path, words):
+        for commit, parent in self._steps_back():
+            if commit.code.functions != parent.code.functions:
+                words_then = frozenset(re.findall(r"\w+", records.source_of(path, parent.code)))
+                if words <= words_then:
+                    return words_then
+        return None
+
+    def _steps_back(self):
+        """Each commit on the main branch with its first parent, newest first."""
+        commit = self._team.head
+        while commit.parents:
+            yield commit, commit.parents[0]
+            commit = commit.parents[0]

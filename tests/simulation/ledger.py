@@ -149,6 +149,9 @@ class Record:
         """The passes of the listed test on this version that come after every failure, however one orders them."""
         setbacks = [it for it in self.sightings if not it.passed and not self._is_beside(it, version)] + self.noise
         passes = [it for it in self._passes(clean) if it.job.version == version]
+        # A pass from before the test was last unlisted was for an earlier entry.
+        unlisted = [it for it in self.sightings if not it.was_listed and it.job.version == version]
+        passes = [it for it in passes if not any(map(it.precedes, unlisted))]
         return sum(all(setback.precedes(it) for setback in setbacks) for it in passes)
 
     def possible_passes(self, version, *, clean):

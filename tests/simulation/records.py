@@ -93,12 +93,12 @@ def write_tests(folder, code):
     for module in folder.rglob("test_*.py"):
         module.unlink()
     for file in code.files:
-        source = "import pytest\n"
-        for function in code.functions:
-            if function.file == file:
-                source += _definition(function)
         (folder / file).parent.mkdir(exist_ok=True)
-        (folder / file).write_text(source)
+        (folder / file).write_text(source_of(file, code))
+
+
+def source_of(file, code):
+    return "import pytest\n" + "".join(_definition(function) for function in code.functions if function.file == file)
 
 
 def _definition(function):
