@@ -15,7 +15,7 @@ class Round:
     """A new scheduler deals the tests to the slots.
 
     - `done` gains the key of each test that has had its turn.
-    - `voided` gains the key of each skipped test that passed in a process that then died.
+    - `voided` gains the key of each skipped test that passed in a process that then died, until it runs again.
     - `was_stopped` is set once `should_stop` has said so. The tests that hadn't begun then don't run.
     """
 
@@ -32,6 +32,8 @@ class Round:
         self._should_stop = should_stop
         self.done: set[str] = set()
         self.voided: set[str] = set()
+        self._died_after_passes: dict[Worker, list[PlannedTest]] = {}
+        self._had_second_chance: set[str] = set()
         self.was_stopped = False
         #: The seconds that rechecked tests have taken to pass.
         self.seconds_in_fixes = 0.0
@@ -68,9 +70,24 @@ class Round:
                     is_settled = False
                 elif self._scheduler.tests_finished:
                     slot.shutdown()
+                if slot.is_on_its_last_tests and not self.was_stopped:
+                    slot.queue.extend(self._take_second_chances())
                 for ticket in slot.feed():  # It stays without a result, so the run is unfinished.
                     self._tell_scheduler(slot, ticket, duration=0)
                     is_settled = False
+
+    def _take_second_chances(self) -> list[Ticket]:
+        """Voided passes can run again at the end of a process that is there anyway, which saves starting one.
+
+        Those whose process's death is still open must wait, as one of them may turn out to have caused it.
+        """
+        unexplained = {death.worker for death in self._deaths.open}
+        tests = []
+        for worker in [worker for worker in self._died_after_passes if worker not in unexplained]:
+            tests += self._died_after_passes.pop(worker)
+        self.voided.difference_update(test.key for test in tests)
+        self._had_second_chance.update(test.key for test in tests)
+        return [Ticket(test) for test in tests]
 
     def _handle(self, event: Event) -> None:
         worker = event.worker
@@ -102,8 +119,15 @@ class Round:
         slot.worker = None
         settled = self._deaths.take_in(slot, worker)
         if worker.died:
-            self.voided.update(attempt.test.key for attempt in worker.attempted if attempt.is_fix)
+            self._void_passes(worker)
         slot.queue.extendleft(reversed(worker.tickets))
         if settled:
             self.done.add(settled.test.key)
             self._tell_scheduler(slot, settled, duration=0)
+
+    def _void_passes(self, worker: Worker) -> None:
+        passes = {attempt.test.key: attempt.test for attempt in worker.attempted if attempt.is_fix}
+        self.voided.update(passes)
+        self._died_after_passes[worker] = [
+            test for key, test in passes.items() if not test.runs_alone and key not in self._had_second_chance
+        ]

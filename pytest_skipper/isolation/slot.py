@@ -9,6 +9,8 @@ from pytest_skipper.isolation.planned_test import PlannedTest, positions_of
 from pytest_skipper.isolation.pool import Pool
 from pytest_skipper.isolation.worker import Ticket, Worker
 
+_FEW_TESTS = 10
+
 
 class Slot:
     """To a pytest-xdist scheduler this is a worker that never dies, so any `--dist` works, and keeps its order.
@@ -57,6 +59,15 @@ class Slot:
     @property
     def is_idle(self) -> bool:
         return self.worker is None and not self.queue
+
+    @property
+    def is_on_its_last_tests(self) -> bool:
+        """Whether its process is about to be sent the last of its tests, and so has few left to die at."""
+        worker = self.worker
+        if not self.shutting_down or worker is None or worker.keys is None or worker.is_closed:
+            return False
+        left = [*worker.tickets, *self.queue]
+        return len(left) <= _FEW_TESTS and not any(ticket.test.runs_alone for ticket in left)
 
     def feed(self) -> list[Ticket]:
         """Start a process, or send it what it can take. Gives the tickets for tests that it didn't collect."""

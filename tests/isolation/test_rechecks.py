@@ -43,6 +43,13 @@ def test_only_passes_are_repeated_and_a_known_crasher_costs_one_start(project):
     assert project.pytest(expect=0).tally == "1 passed, 1 skipped, 1 xfailed"
 
 
+def test_a_pass_that_a_crash_undid_runs_again_in_a_process_that_is_there_anyway(project):
+    write_tests(project, fixed="pass", crash="os.abort()", broken="assert False")
+    project.registry("- {tests: test_a.py, action: skip, cause: untriaged, reason: Unknown.}")
+    project.skipper("run", "--skipped", "--repeat", "2", expect=1)
+    assert processes(project) == [["fixed", "crash"], ["crash"], ["broken", "fixed"], ["fixed"]]
+
+
 def test_without_results_the_skips_for_crashes_go_first(project):
     write_tests(project, broken="assert False", crash="os.abort()")
     project.registry("""
