@@ -10,6 +10,7 @@ from benchmarks.triaging import goals as triaging
 
 GOALS: dict[str, Callable[[Bench], Iterable[Measured]]] = {
     "triage": triaging.accuracy,
+    "triage-ascend": triaging.real_list,
     "triage-speed": triaging.speed,
     "sampling": sampling.measure,
     "rechecking": rechecking.measure_recheck,

@@ -91,6 +91,12 @@ def test_with_no_results_the_entries_are_ranked(project):
     assert "The first 2 fixes would free 50% of them." in project.skipper("triage").stdout
 
 
+def test_reasons_are_one_cause_only_if_they_quote_one_error(project):
+    reasons = ["See issue 12.", "See issue 13.", "KeyError: lost at 0x7f0012345678", "KeyError: lost at 0x7f00aaaa5678"]
+    project.registry("\n".join(f"- {{tests: test_{n}, reason: '{reason}'}}" for n, reason in enumerate(reasons)))
+    assert [cause["tests"] for cause in causes(project)] == [2, 1, 1]
+
+
 def test_a_test_is_freed_only_when_all_of_its_causes_are_fixed(project):
     for target, message in (("a1", "Could not run 'aten::sort'"), ("a2", "Could not run 'aten::topk'")):
         write_run(project, [attempt("test_a.py::test_x", "failed", message)], target=target)

@@ -1,5 +1,6 @@
 """Names what keeps a test from passing on its backend. `report` and `triage` group tests by these names."""
 
+import re
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -17,6 +18,7 @@ Kind = Literal["failure", "crash", "hang", "fallback", "skip", "entry"]
 
 #: The reasons that `update` gives. Like the deaths themselves, they don't tell one bug from another.
 _STOCK_REASONS = ("Crashes the process.", "Hangs.")
+_QUOTED_ERROR = re.compile(r"[\w.]*(?:Error|Exception): ")
 
 
 class Cause(NamedTuple):
@@ -60,8 +62,14 @@ def _cause_without_a_name(history: History, kind: Kind, symptom: str, failure: F
         describes_it = entry.cause == kind or (failure is not None and fits(entry.signature, failure))
         if describes_it and _has_own_reason(entry) and not entry.is_untriaged:
             return cause_of_entry(entry)._replace(kind=kind)
-    ops = each_value(history.facts.get("op"))
-    return Cause(kind, f"{symptom} in {max(ops, key=len) if ops else _function_of(history)}")
+    ops = ops_of(history)
+    return Cause(kind, f"{symptom} in {ops[0] if ops else _function_of(history)}")
+
+
+def ops_of(history: History) -> list[str]:
+    """The test's ops. A variant also answers to its op's name, which is left out so that it counts once."""
+    names = each_value(history.facts.get("op"))
+    return [name for name in names if not any(other.startswith(f"{name}.") for other in names)]
 
 
 def _function_of(history: History) -> str:
@@ -94,8 +102,11 @@ def cause_of_entry(entry: Entry) -> Cause:
 
 @lru_cache(maxsize=1 << 12)
 def _label_of_reason(reason: str) -> str:
+    """A person's words are kept as they are: "See issue 12" is not "See issue 13"."""
+    if not _QUOTED_ERROR.match(reason):
+        return reason
     cause = cause_of_text(reason)
-    return reason if cause.is_closeness or not cause.label else cause.label
+    return reason if cause.is_closeness else cause.label
 
 
 def _has_own_reason(entry: Entry) -> bool:

@@ -159,7 +159,7 @@ def _stories(evidence: Evidence, *, counts: bool) -> Iterator[Story]:
 
 
 def _unmatched(evidence: Evidence) -> Iterator[Unmatched]:
-    for listing in evidence.coverage.unmatched():
+    for listing in evidence.unmatched:
         citation = Citation(evidence.registry.shown(listing.entry.file), listing.line, listing.entry)
         yield Unmatched(str(listing.selector), citation)
 

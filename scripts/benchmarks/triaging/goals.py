@@ -1,6 +1,7 @@
 """The rows of the table of goals."""
 
 import json
+import os
 import random
 import statistics
 from collections import Counter
@@ -49,6 +50,18 @@ def _in_the_right_group(groups: list[list[str]], truth: dict[str, str]) -> Count
             claimed.add(number)
             right[cause] = tests_in_both
     return right
+
+
+def real_list(bench: Bench) -> Iterator[Measured]:
+    """Needs ASCEND_REASONS: the path of .github/config/disabled_testcases.json from Ascend/pytorch's ci-test branch."""
+    if path := os.environ.get("ASCEND_REASONS"):
+        measure(bench.scratch, "skipper", "import", "nodeid-map", Path(path).resolve())
+        cost = measure(bench.scratch, "skipper", "triage", "--format=json", expect="causes")
+        ranking = json.loads(cost.output)
+        share = sum(cause["tests"] for cause in ranking["causes"][:2]) / ranking["blocked"]
+        work = f"`triage` of Ascend's {ranking['blocked']:,} tests with reasons"
+        ours = f"{len(ranking['causes'])} causes in {cost.cpu:.1f} s"
+        yield Measured(work, ours, "", "Two causes hold 70%", f"{share:.1%}", share >= 0.7)
 
 
 def speed(bench: Bench) -> Iterator[Measured]:

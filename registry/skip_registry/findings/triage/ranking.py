@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from skip_registry.analysis.generated_names import guess
 from skip_registry.decision import conditions_hold
-from skip_registry.findings.causes import Cause, Kind, cause_of_entry, causes_of_entries, causes_of_result
+from skip_registry.findings.causes import Cause, Kind, cause_of_entry, causes_of_entries, causes_of_result, ops_of
 from skip_registry.model.condition import Facts, fixed
 from skip_registry.model.entry import NO_REASON, Entry, Listing
 from skip_registry.model.fact import DEFAULTS, FactValues, each_value
@@ -95,7 +95,7 @@ def _blocked_in_results(evidence: Evidence) -> Iterator[_Blocked]:
                 causes, entries = causes_of_entries(history), [listing.entry for listing in history.decision.deciding]
             else:
                 continue
-            ops, dtypes = each_value(history.facts.get("op")), each_value(history.facts.get("dtype"))
+            ops, dtypes = ops_of(history), each_value(history.facts.get("dtype"))
             for cause in causes:
                 yield _Blocked(cause, test, (history.target,), ops, dtypes, entries)
 

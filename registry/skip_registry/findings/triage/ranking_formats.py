@@ -119,7 +119,7 @@ def _label(cause: RankedCause) -> str:
 
 def extent(cause: RankedCause, quote: Quote) -> Iterator[str]:
     """A phrase each for the cause's targets, ops and dtypes."""
-    if cause.targets:
+    if cause.targets not in ((), ("default",)):
         yield f"on {_some(cause.targets, quote)}"
     for noun, values in (("op", cause.ops), ("dtype", cause.dtypes)):
         if values:
