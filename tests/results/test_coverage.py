@@ -116,3 +116,15 @@ def test_a_rename_is_followed_to_the_same_case_past_an_old_sibling(project):
     project.write("test_a.py", cases.format("test_einsum_v2") + "def test_conv_2d_v2(): pass\ndef test_conv_3d(): pass")
     earlier = runs(project, folder="results-old")  # That it has passed since the rename doesn't make it old.
     assert successors(project, runs(project), earlier) == {stale[0]: None, stale[1]: "test_a.py::test_conv_2d_v2"}
+
+
+def test_a_new_test_with_another_word_in_its_name_is_no_successor(project):
+    def write(*names):
+        project.write("test_a.py", "".join(f"def test_{name}_backward_strided(): pass\n" for name in names))
+
+    write("sum", "conv2d", "interp")
+    listed = [f"test_{name}_backward_strided" for name in ("sum", "conv2d", "interp")]
+    project.registry(f"- {{tests: {listed}, {SKIP}}}")
+    project.commit()
+    write("sort", "conv3d", "interpolate")
+    assert list(successors(project, runs(project)).values()) == [None, None, "test_interpolate_backward_strided"]

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from skip_registry.analysis.source import Sources
     from skip_registry.findings.lint.context import Base
     from skip_registry.findings.lint.rule import LintReport
-    from skip_registry.results.coverage import Coverage
+    from skip_registry.results.evidence import Evidence
     from skip_registry.store.registry import Registry
 
 
@@ -74,22 +74,22 @@ class _Linter(NamedTuple):
             registry,
             sources,
             datetime.date.today(),
-            coverage=_coverage(registry, self.results, sources) if self.results else None,
+            evidence=_evidence(registry, self.results, sources) if self.results else None,
             base=_base(registry, self.base) if self.base else None,
             forbid_decorators=self.forbid_decorators,
         )
         return runner.lint(context)
 
 
-def _coverage(registry: Registry, results: list[Path], sources: Sources) -> Coverage | None:
-    """What was collected by the runs that count. Those that don't are named, apart from the findings."""
+def _evidence(registry: Registry, results: list[Path], sources: Sources) -> Evidence:
+    """The runs that don't count are named on stderr, apart from the findings."""
     from skip_registry.results.evidence import LocalGit, weigh
 
     runs = result_files.read_all(results, registry.folder)
     evidence = weigh(registry, runs, LocalGit(registry.folder), sources=sources)
     for set_aside in evidence.rejected:
         typer.echo(str(set_aside), err=True)
-    return evidence.coverage if evidence.runs else None
+    return evidence
 
 
 def _base(registry: Registry, revision: str) -> Base:

@@ -7,11 +7,7 @@ import ast
 from collections.abc import Collection, Iterator, Sequence
 from functools import cached_property
 
-from skip_registry.analysis.syntax import INSTANTIATORS as INSTANTIATORS
-from skip_registry.analysis.syntax import Definition as Definition
-from skip_registry.analysis.syntax import in_scope as in_scope
-from skip_registry.analysis.syntax import last_name as last_name
-from skip_registry.analysis.syntax import parse as parse
+from skip_registry.analysis.syntax import INSTANTIATORS, Definition, in_scope, last_name, parse
 from skip_registry.model.pattern import glob, is_wild, pieces
 
 #: Names through which a module or a class can gain members that its text doesn't show.

@@ -17,6 +17,7 @@ _PROPOSED = 5
 _SHORTLIST = 30
 #: pytest calls a parameter that it can't print by its name and position, as in `shape3`.
 _NUMBERED_PARAMETER = re.compile(r"(?<=[\[-])([A-Za-z_]+)\d+(?=[-\]])")
+_WORD_IN_A_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+")
 _DTYPE_STEM = re.compile(r"u?int|b?float|complex")
 
 
@@ -90,6 +91,31 @@ class _Pool:
         sharing_a_word.sort(key=len)
         shortlist = set(islice(chain.from_iterable(sharing_a_word), _SHORTLIST))
         return difflib.get_close_matches(wanted, shortlist, n=_PROPOSED, cutoff=_SIMILAR)
+
+
+def is_respelling(old: Selector, new: Selector) -> bool:
+    """Whether words were only added, dropped or spelt out, and none was swapped for another.
+
+    `test_conv` and `test_convolution_v2` pass for one name. `test_sum_grad` and `test_sort_grad` don't, and neither do
+    `test_conv2d` and `test_conv3d`, however alike they look.
+    """
+    old_words, new_words = _words_in_names(old), _words_in_names(new)
+    lost, gained = old_words - new_words, new_words - old_words
+    if not lost or not gained:
+        return True
+    return all(any(_is_same_word(word, other) for other in gained) for word in lost)
+
+
+def _words_in_names(selector: Selector) -> set[str]:
+    name = _unnumbered(str(TestId("", selector.names, selector.params)))
+    return {word.lower() for word in _WORD_IN_A_NAME.findall(name)}
+
+
+def _is_same_word(first: str, second: str) -> bool:
+    if re.findall(r"\d+", first) != re.findall(r"\d+", second):
+        return False
+    is_short_for = first.startswith(second) or second.startswith(first)
+    return is_short_for or difflib.SequenceMatcher(None, first, second).ratio() >= _SIMILAR
 
 
 def _words(name: str) -> list[str]:

@@ -1,8 +1,8 @@
 """Finds what a selector that matches nothing has become.
 
 A similar name is not enough: `test_conv3d` is not the successor of a deleted `test_conv2d`. A successor is a test that
-is new since the selector last matched, as earlier runs or the source's history show. Where neither can tell, it has to
-fail now as the entry says.
+is new since the selector last matched, as earlier runs or the source's history show. Where neither can tell, or a
+word of the name has been swapped for another, it also has to fail now as the entry says.
 """
 
 import re
@@ -15,7 +15,7 @@ from skip_registry.analysis.generated_names import guess
 from skip_registry.analysis.implication import implies
 from skip_registry.analysis.overlap import as_test
 from skip_registry.decision import conditions_hold
-from skip_registry.findings.similar_names import Proposal, SimilarNames
+from skip_registry.findings.similar_names import Proposal, SimilarNames, is_respelling
 from skip_registry.model.entry import Entry, Listing, ListingKey
 from skip_registry.model.names import DEVICES, DTYPES
 from skip_registry.model.pattern import literal
@@ -64,16 +64,20 @@ class _Search:
         for proposal in self._propose(listing):
             if _dtypes_and_devices(proposal.selector) != _dtypes_and_devices(listing.selector):
                 continue
-            if self._is_new(listing, proposal):
+            if self._is_renaming(listing, proposal):
                 is_needed = not self._is_listed(listing, proposal) and not self._would_turn_red(listing, proposal)
                 return proposal.selector if is_needed else None
         return None
 
-    def _is_new(self, listing: Listing, proposal: Proposal) -> bool:
+    def _is_renaming(self, listing: Listing, proposal: Proposal) -> bool:
         is_new = self._is_new_by_runs(listing, proposal)
         if is_new is None:
             is_new = self._is_new_by_source(listing.selector, proposal)
-        return self._behaves_as_listed(listing, proposal) if is_new is None else is_new
+        if is_new is False:
+            return False
+        # One commit can delete a test and add an unrelated one, so to be new is enough only under much the same name.
+        is_plain_rename = is_new and is_respelling(listing.selector, proposal.selector)
+        return is_plain_rename or self._behaves_as_listed(listing, proposal)
 
     def _propose(self, listing: Listing) -> list[Proposal]:
         selector = listing.selector

@@ -1,11 +1,13 @@
 """What lint's rules are given."""
 
+from __future__ import annotations
+
 import datetime
 from collections import defaultdict
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from skip_registry.analysis.conflicts import Conflict, find_conflicts
 from skip_registry.analysis.exceptions import Exceptions
@@ -16,6 +18,9 @@ from skip_registry.model.entry import Entry, Listing, ListingKey
 from skip_registry.model.test_id import TestId
 from skip_registry.results.coverage import Coverage
 from skip_registry.store.registry import Registry
+
+if TYPE_CHECKING:
+    from skip_registry.results.evidence import Evidence
 
 
 class Base(NamedTuple):
@@ -37,7 +42,7 @@ class Context:
     registry: Registry
     sources: Sources
     today: datetime.date
-    coverage: Coverage | None = None
+    evidence: Evidence | None = None
     base: Base | None = None
     forbid_decorators: bool = False
 
@@ -45,6 +50,11 @@ class Context:
         self._outlines: dict[str, Outline | None] = {}
         self._outlined_files: set[str] = set()
         self._written_tests: defaultdict[ListingKey, list[TestId]] = defaultdict(list)
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """What the runs that count collected. None without any."""
+        return self.evidence.coverage if self.evidence and self.evidence.runs else None
 
     @cached_property
     def triaged(self) -> list[Entry]:
@@ -75,7 +85,7 @@ class Context:
 
     @cached_property
     def unmatched(self) -> dict[ListingKey, Listing]:
-        return {listing.key: listing for listing in self.coverage.unmatched()} if self.coverage else {}
+        return {listing.key: listing for listing in self.evidence.unmatched} if self.evidence else {}
 
     def outline(self, file: str) -> Outline | None:
         """None for a file that isn't Python that we can parse."""
