@@ -148,3 +148,31 @@ jobs:
           else
             gh pr create --base "$GITHUB_REF_NAME" --head "$branch" --title "$title" --body "${body:0:60000}"
           fi
+
+  # It needs Skipper's extra `github`, and fails while entries cite a closed issue.
+  issues:
+    needs: evidence
+    if: ${{ !cancelled() }}
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    permissions:
+      contents: read
+      issues: write  # To close the fixed issues that `skipper issues --file` opened.
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+          persist-credentials: false
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - run: pip install -r requirements.txt
+      - uses: actions/download-artifact@v4
+        with:
+          pattern: results-*
+          path: results
+      # Add --branch origin/NAME for each release branch, to keep open the issues that it cites.
+      - name: Compare the registry with its issues
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: skipper issues results --close --format markdown >> "$GITHUB_STEP_SUMMARY"

@@ -27,6 +27,9 @@ jobs:
 
   test:
     runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      issues: read
     strategy:
       fail-fast: false
       matrix:
@@ -39,6 +42,11 @@ jobs:
         with:
           python-version: "3.11"
       - run: pip install -r requirements.txt
+      # It needs Skipper's extra `github`. Leave it out if your project doesn't disable tests by opening issues.
+      - name: Disable the tests that labelled issues name
+        env:
+          GITHUB_TOKEN: ${{ github.token }}
+        run: skipper import github-issues "$GITHUB_REPOSITORY" --label skipped
       - name: Run the suite, with only a few tests of each xfail entry
         run: pytest --skipper-mode=sample
       - if: failure()

@@ -18,6 +18,7 @@ from pytest_skipper.cli.commands import (
     history,
     import_,
     init,
+    issues,
     lint,
     list_,
     migrate,
@@ -48,6 +49,7 @@ app.command()(triage.triage)
 app.command(context_settings={"ignore_unknown_options": True})(run.run)
 app.command("exec", context_settings={"allow_interspersed_args": False})(exec_.exec_)
 app.command()(update.update)
+app.command()(issues.issues)
 app.command("import")(import_.import_)
 app.command()(migrate.migrate)
 app.command()(export.export)
