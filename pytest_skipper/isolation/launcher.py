@@ -16,10 +16,9 @@ from pytest_skipper.isolation.supervision import Supervision
 #: `python -m pytest` would put the working directory on sys.path, where an unbuilt torch/ hides the installed one.
 #: This gives pytest the first entry that `skipper` itself has, which is the one that the `pytest` script has.
 _RUN_PYTEST = """
-import sys
+import runpy, sys
 sys.argv[0], sys.path[0] = "pytest", sys.argv.pop(1)
-import pytest
-sys.exit(pytest.main())
+runpy.run_module("pytest", run_name="__main__")
 """
 
 _GREEN, _RED, _COULD_NOT_RUN = 0, 1, 2
