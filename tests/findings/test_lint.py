@@ -114,6 +114,13 @@ def test_test_modules_are_found_by_pytests_settings(project):
     assert project.lint() == [("missing-test", 4)]
 
 
+def test_fix_loses_no_issue_or_owner(project):
+    write(project, ["[test_x, TestA::test_conv*]", "test_x, issue: '#1'", "TestA::test_conv1, owner: me"])
+    project.skipper("lint", "--fix", expect=1)
+    rows = [(row["test"], row["issue"], row["owner"]) for row in project.listed()]
+    assert rows == [("TestA::test_conv*", None, None), ("test_x", "#1", None), ("TestA::test_conv1", None, "me")]
+
+
 def test_fix_merges_the_lists_of_two_chips(project):
     tests = "[test_x, test_conv1], raises: E, reason: Wrong sums"
     write(project, [f"{tests}, when: {{chip: A}}", f"{tests}, when: {{chip: B}}"])

@@ -4,7 +4,7 @@ import pytest
 
 from skip_registry.analysis.collection_rules import CollectionRules
 from skip_registry.analysis.source import Sources
-from skip_registry.findings.successors import find_successors
+from skip_registry.findings.successors import find_successors, superseded
 from skip_registry.results.coverage import Coverage
 from skip_registry.results.reader import read_runs
 from skip_registry.store.loader import load
@@ -128,3 +128,14 @@ def test_a_new_test_with_another_word_in_its_name_is_no_successor(project):
     project.commit()
     write("sort", "conv3d", "interpolate")
     assert list(successors(project, runs(project)).values()) == [None, None, "test_interpolate_backward_strided"]
+
+
+def test_triage_follows_a_rename_that_was_already_listed_without_it(project):
+    project.registry(f"- {{tests: test_median, issue: '#1', {SKIP}}}\n- {{tests: test_median_v2, {SKIP}}}")
+    project.write("test_a.py", "def test_median(): pass")
+    project.commit()
+    project.write("test_a.py", "def test_median_v2(): pass")
+    assert successors(project, runs(project)) == {"test_median": "test_median_v2"}
+    registry = load(project.path / "skiplists")
+    old, new = registry.listings
+    assert superseded(registry, old, new.selector) == [new]

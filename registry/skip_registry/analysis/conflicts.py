@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 from skip_registry.analysis.exceptions import Exceptions
 from skip_registry.analysis.generated_names import guess
-from skip_registry.analysis.implication import accepts_all_of, implies
+from skip_registry.analysis.implication import accepts_all_of, has_triage_of, implies
 from skip_registry.analysis.overlap import as_test, covers
-from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.entry import Entry, Listing, ListingKey
 from skip_registry.model.target import declared_targets
 from skip_registry.model.test_id import TestId
 from skip_registry.store.registry import Registry
@@ -47,7 +47,7 @@ class _Relation(NamedTuple):
     """What one entry does to another, for the tests that both name."""
 
     kind: Kind
-    #: It holds on any machine and not just on the declared targets, and the two entries have the same cause.
+    #: It holds on any machine and not just on the declared targets, and no cause, issue or owner would be lost.
     is_certain: bool
 
 
@@ -86,8 +86,8 @@ class _Search:
             if relation.kind != "redundant":
                 return Conflict(relation.kind, listing, other)
             are_equals = self._makes_redundant(listing, other)
-            if are_equals and other.key > listing.key:
-                continue  # Of two equals, the later is the one to go.
+            if are_equals and _order_of_keeping(listing) < _order_of_keeping(other):
+                continue
             is_duplicate = are_equals and other.selector.key == listing.selector.key
             is_removable = relation.is_certain and covers(other, listing, as_written)
             return Conflict("duplicate" if is_duplicate else "redundant", listing, other, is_removable)
@@ -141,7 +141,7 @@ class _Search:
         if kind is None:
             return None
         if implies(narrow, wide):
-            return _Relation(kind, is_certain=narrow.cause == wide.cause)
+            return _Relation(kind, is_certain=narrow.cause == wide.cause and has_triage_of(wide, narrow))
         # An entry that no target can meet is covered by anything, even by one that holds nowhere. That is no conflict.
         nowhere = wide._replace(when=[{"target": [""]}])
         if self._implies_on_every_target(narrow, wide) and not self._implies_on_every_target(narrow, nowhere):
@@ -150,6 +150,11 @@ class _Search:
 
     def _implies_on_every_target(self, narrow: Entry, wide: Entry) -> bool:
         return all(implies(narrow, wide, target) for target in self._targets)
+
+
+def _order_of_keeping(listing: Listing) -> tuple[int, ListingKey]:
+    """Of two equal listings, the one to keep is that which says more about its triage, or else the earlier."""
+    return [listing.entry.issue, listing.entry.owner].count(None), listing.key
 
 
 def _effect_on(narrow: Entry, wide: Entry) -> Kind | None:

@@ -61,6 +61,11 @@ def implies(narrow: Entry, wide: Entry, target: Mapping[str, FactValue] | None =
     return True
 
 
+def has_triage_of(entry: Entry, other: Entry) -> bool:
+    """Whether the entry has whatever issue and owner the other has, so that neither goes if the other does."""
+    return other.issue in (None, entry.issue) and other.owner in (None, entry.owner)
+
+
 def accepts_all_of(wide: Signature, narrow: Signature) -> bool:
     """Whether every failure that fits `narrow` is sure to fit `wide`."""
     if not set(narrow.during) <= set(wide.during):

@@ -9,10 +9,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from operator import attrgetter
 from typing import Protocol
 
 from skip_registry.analysis.generated_names import guess
-from skip_registry.analysis.implication import implies
+from skip_registry.analysis.implication import has_triage_of, implies
 from skip_registry.analysis.overlap import as_test
 from skip_registry.decision import conditions_hold
 from skip_registry.findings.similar_names import Proposal, SimilarNames, is_respelling
@@ -26,6 +27,7 @@ from skip_registry.results.coverage import Coverage
 from skip_registry.results.replay import recorded_facts
 from skip_registry.results.run import Run
 from skip_registry.signatures.fitting import fits
+from skip_registry.store.registry import Registry
 
 
 class SourceHistory(Protocol):
@@ -48,6 +50,21 @@ def find_successors(
         if successor := search.successor_of(listing):
             successors[listing.key] = successor
     return successors
+
+
+def superseded(registry: Registry, listing: Listing, successor: Selector) -> list[Listing]:
+    """The listings of a successor that say nothing which its old entry doesn't, as those of `update --add` may."""
+    found = []
+    for other in () if listing.excluded else registry.index.candidates(as_test(successor)):
+        if other.selector.key != successor.key or other.excluded or other.entry is listing.entry:
+            continue
+        old, new = listing.entry, other.entry
+        if _effect(old) == _effect(new) and has_triage_of(old, new) and implies(new, old):
+            found.append(other)
+    return found
+
+
+_effect = attrgetter("action", "cause", "strict", "signature")
 
 
 class _Search:
@@ -108,7 +125,8 @@ class _Search:
             if other.entry is listing.entry:
                 return True
             is_as_strong = other.entry.is_skip or other.entry.action == listing.entry.action
-            if is_as_strong and not listing.excluded and implies(listing.entry, other.entry):
+            says_as_much = is_as_strong and has_triage_of(other.entry, listing.entry)
+            if says_as_much and not listing.excluded and implies(listing.entry, other.entry):
                 return True
         return False
 

@@ -23,7 +23,7 @@ def duplicate(context: Context) -> Iterator[Violation]:
 def redundant(context: Context) -> Iterator[Violation]:
     """A wider selector already does all that this one does, wherever it applies.
 
-    Remove it, or narrow the wider one. `--fix` removes it when that is sure to change nothing.
+    Remove it, or narrow the wider one. `--fix` removes it when that changes no decision and loses no issue or owner.
     """
     for conflict in _whole(context, "redundant"):
         message = f"{conflict.narrow.selector} adds nothing to {_wider(context, conflict)}. Remove it."
