@@ -6,9 +6,10 @@ class says of itself: torch makes classes in its own modules, and backends impor
 
 import sys
 import unittest
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
 from typing import NamedTuple
 
 from pytest_skipper.compat import unittest_internals
@@ -46,6 +47,34 @@ def module_in(dotted_name: str, start: ModuleType | None) -> ModuleType | None:
         if module := sys.modules.get(".".join(parts[:length])):
             return module
     return start
+
+
+def files_seen_whole(tests: Iterable[unittest.TestCase]) -> list[Path]:
+    """The files all of whose tests are among these. Only there does a run show that a test is gone."""
+    counts = Counter(vars(test).get(_FOUND_IN) for test in tests)
+    files = []
+    for name, count in counts.items():
+        module = sys.modules.get(name or "")
+        if module and module.__file__ and _count_tests(module) == count:
+            files.append(Path(module.__file__))
+    return files
+
+
+def _count_tests(module: ModuleType) -> int | None:
+    """None if the module may have tests that only pytest finds."""
+    count = 0
+    for name, member in list(vars(module).items()):
+        if isinstance(member, type) and issubclass(member, unittest.TestCase):
+            count += len(unittest.TestLoader().getTestCaseNames(member))
+        elif _is_for_pytest(name, member):
+            return None
+    return count
+
+
+def _is_for_pytest(name: str, member: object) -> bool:
+    if isinstance(member, type):
+        return name.startswith("Test") and any(method.startswith("test") for method in dir(member))
+    return name.startswith("test") and isinstance(member, FunctionType)
 
 
 def whereabouts(test: unittest.TestCase) -> Whereabouts | None:

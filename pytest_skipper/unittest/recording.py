@@ -26,8 +26,8 @@ class Recording:
         self._writers: dict[AppliedRegistry, RunWriter] = {}
         self.black_box = BlackBox(self._handover.scratch)
 
-    def add_collection(self, selected: Iterable[Case], deselected: Iterable[Case]) -> None:
-        """It names no file as searched: unittest doesn't see every test that pytest would, so it shows none gone."""
+    def add_collection(self, selected: Iterable[Case], deselected: Iterable[Case], modules: Iterable[Case]) -> None:
+        """`modules` are those all of whose tests are among the others."""
         collections: defaultdict[AppliedRegistry, Collection] = defaultdict(Collection)
         for is_selected, cases in ((True, selected), (False, deselected)):
             for case in cases:
@@ -35,6 +35,8 @@ class Recording:
                 (collection.tests if is_selected else collection.deselected).append(case.id)
                 if case.test.origin:
                     collection.origins[case.id] = tuple(case.test.origin)
+        for module in modules:
+            collections[module.registry].files.append(module.id)
         for registry, collection in collections.items():
             self._writer(registry).add_collection(collection)
 

@@ -44,7 +44,8 @@ class SuiteRun:
     def run(self, run_suite: Callable[[], object]) -> None:
         selected = [it.case for it in self._waiting.values() if it.role != "left_out"]
         left_out = [it.case for it in self._waiting.values() if it.role == "left_out"]
-        self._recording.add_collection(selected, left_out)
+        modules = map(self._process.module_case, naming.files_seen_whole(self._tests))
+        self._recording.add_collection(selected, left_out, filter(None, modules))
         finished = False
         try:
             with self._tap.diverted_to(self._hear), without_idle_fixtures(self._tests, list(self._waiting.values())):

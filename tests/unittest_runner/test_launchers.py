@@ -169,3 +169,14 @@ def test_an_entry_about_a_modules_import(project, arguments, top, keys, verdict,
     project.replace("test/test_ops.py", "\nclass ", f"{top}\nclass ")
     project.skipper("exec", PYTHON, *arguments, expect=status, tracebacks=True)
     assert project.results()["test/test_ops.py"] == verdict
+
+
+@pytest.mark.parametrize(
+    ("arguments", "more", "is_gone"),
+    [([], "", True), (["TestOps.test_b"], "", False), ([], "def test_only_for_pytest(): pass", False)],
+)
+def test_only_a_file_that_was_run_whole_shows_a_test_gone(project, arguments, more, is_gone):
+    write_suite(project, entries="- {tests: test/test_ops.py::TestOps::test_old, reason: R.}")
+    project.replace("test/test_ops.py", "\nclass ", f"{more}\nclass ")
+    project.skipper("exec", PYTHON, "test/test_ops.py", *arguments)
+    assert bool(project.report()["unmatched"]) == is_gone

@@ -64,6 +64,8 @@ class _Part(NamedTuple):
     entry: Entry
     listings: list[Listing]
     condition: Condition
+    #: The innermost folder that holds every entry that listed them.
+    folder: str
 
 
 class _Regrouping:
@@ -103,7 +105,8 @@ class _Regrouping:
         for numbers, listings in by_entries.items():
             entries = [self._registry.entries[number] for number in dict.fromkeys(numbers)]
             condition = merges.union(entries)
-            part = parts.setdefault((numbers[0], condition_key(condition)), _Part(entries[0], [], condition))
+            folder = posixpath.commonpath([posixpath.dirname(entry.file) for entry in entries])
+            part = parts.setdefault((numbers[0], condition_key(condition)), _Part(entries[0], [], condition, folder))
             part.listings.extend(listings)
         return list(parts.values())
 
@@ -128,7 +131,7 @@ class _Regrouping:
         keys = self._keys_but_conditions(entry)
         if not self._file_suits(part):
             keys |= {"when": key_data("when", part.condition), "owner": entry.owner}
-            self._filing.file_under(self._common_stem(), _without_none(keys), selectors)
+            self._filing.file_under(posixpath.join(part.folder, COMMON_STEM), _without_none(keys), selectors)
         elif host := self._hosts.get((entry.file, condition_key(part.condition))):
             for selector in selectors:
                 self._draft.list_in(host, selector)
@@ -156,10 +159,6 @@ class _Regrouping:
         path = posixpath.splitext(entry.file)[0]
         words = {*path.split("/"), re.sub(r"-\d+$", "", posixpath.basename(path))}
         return set(map(_as_file_name, names)) & set(map(_as_file_name, words))
-
-    def _common_stem(self) -> str:
-        folder = posixpath.commonpath([posixpath.dirname(entry.file) for entry in self._entries])
-        return posixpath.join(folder, COMMON_STEM)
 
 
 def _is_unchanged(part: _Part) -> bool:
