@@ -46,7 +46,7 @@ def test_vendors_decorators_and_the_projects_own(project):
         "test_a.py",
         """
         from torch.testing._internal.common_device_type import skipCUDAIf
-        from torch.testing._internal.common_utils import TestCase, skipIfRocm, skipIfXpu
+        from torch.testing._internal.common_utils import TestCase, skipIfRocm, skipIfTorchDynamo, skipIfXpu
         from torch_npu.testing.common_utils import SupportedDevices
         from ours import broken_on_gaudi
         open("ran", "w")
@@ -57,6 +57,8 @@ def test_vendors_decorators_and_the_projects_own(project):
             def test_xpu(self): run()
             @SupportedDevices(["Ascend910B"])
             def test_npu(self): run()
+            @skipIfTorchDynamo("Recompiles.")
+            def test_compiled(self, backend): run()
             @broken_on_gaudi("Wrong sums.")
             def test_hpu(self): run()
         """,
@@ -69,7 +71,7 @@ def test_vendors_decorators_and_the_projects_own(project):
         "hpu": ("xfail", "when device is hpu"),
     }
     assert project.read("test_a.py").startswith(
-        "from torch.testing._internal.common_utils import TestCase, skipIfRocm\n"
+        "from torch.testing._internal.common_utils import TestCase, skipIfRocm, skipIfTorchDynamo\n"
     )
     assert "@SupportedDevices" in project.read("test_a.py")
     assert not (project.path / "ran").exists()

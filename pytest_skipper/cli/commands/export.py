@@ -35,7 +35,7 @@ def export(
     if output:
         output.write_text(exported.text, "utf-8")
     else:
-        sys.stdout.write(exported.text)
+        sys.stdout.buffer.write(exported.text.encode())  # The lists' tools read UTF-8, whatever the locale.
     for listing, why in exported.left_out:
         print(one_line(f"{loaded.location(listing)}: {listing.selector} is left out: {why}."), file=sys.stderr)
     for warning in exported.warnings:

@@ -23,6 +23,24 @@ PLATFORMS: dict[str, Condition] = {
 }
 
 
+def with_backend_from_environment(condition: Condition) -> Condition:
+    """The same condition, for a test whose own `backend` parameter would hide the run's. torch ignores that one."""
+    exact: Condition = []
+    for clause in condition:
+        if "backend" not in clause:
+            exact.append(clause)
+            continue
+        others = {fact: values for fact, values in clause.items() if fact != "backend"}
+        for backend in clause["backend"]:
+            exact.append(others | {f"env.PYTORCH_TEST_WITH_{backend.upper()}": ["1"]})
+    return exact
+
+
+def has_backend_parameter(generated_name: str) -> bool:
+    """torch names a case after its parameters, as in test_add_backend_eager."""
+    return "_backend_" in generated_name
+
+
 def on_any_platform(platforms: Iterable[str]) -> Condition:
     """torch drops the platforms that it doesn't know. If none is left, the test is disabled everywhere."""
     condition: Condition = []

@@ -13,7 +13,7 @@ SYSTEMS = {"win": "windows", "windows": "windows", "linux": "linux", "mac": "mac
 INTEL_PLATFORMS = frozenset("arc arl bmg cri dg2 lnl mtl ptl pvc".split())
 _OTHER_HARDWARE = re.compile(r"rocm|arm64|aarch64|s390x|gfx\w+|sm\d+|[abhv][12]00|a770|mi\d{3}x?|gaudi\d?|910[a-z]")
 
-_UNCONFINED = "a list that seems to be about one kind of machine now applies on all. If it shouldn't, import with --set"
+UNCONFINED = "a list that seems to be about one kind of machine applies on all. If it shouldn't, import with --set"
 
 
 def words_in(name: str) -> list[str]:
@@ -22,12 +22,12 @@ def words_in(name: str) -> list[str]:
 
 def unconfined_lists(lines: Iterable[Line], request: Request) -> Iterator[Note]:
     """A note for each file whose name or folder suggests a machine, and whose tests no condition confines."""
-    if request.settings:
+    if "target" in request.settings or "chip" in request.settings:
         return
     sources = {line.place.source: None for line in lines if _applies_everywhere(line)}
     for source in sources:
         if machine := _machine_suggested_by(Path(source), request):
-            yield Note(Place(source, 1), _UNCONFINED, machine)
+            yield Note(Place(source, 1), UNCONFINED, machine)
 
 
 def _applies_everywhere(line: Line) -> bool:
@@ -42,6 +42,11 @@ def _machine_suggested_by(path: Path, request: Request) -> str | None:
     if is_among_platforms and folder.name != "default":
         return folder.name
     for word in words_in(path.stem) + words_in(path.parent.name):
-        if word in SYSTEMS or word in INTEL_PLATFORMS or word in DEVICES or _OTHER_HARDWARE.fullmatch(word):
+        is_set = any(SYSTEMS.get(word, word) in values for values in request.settings.values())
+        if _names_a_machine(word) and not is_set:
             return word
     return None
+
+
+def _names_a_machine(word: str) -> bool:
+    return word in SYSTEMS or word in INTEL_PLATFORMS or word in DEVICES or bool(_OTHER_HARDWARE.fullmatch(word))

@@ -8,14 +8,15 @@ from support.legacy_lists import PLAIN_SUITE, imported, skipped
 
 TESTS = {
     "test_a.py::test_p[b*]": {"category": "gap", "reason": "No  kernel.", "issue": "https://example.org/x"},
-    "test_a.py::test_x": {"reason": "", "issue": 12},
+    "test_a.py::test_x": {"reason": "", "issue": 12.0},
     "test_a.py::TestA::test_y": {"reason": ["not", "text"]},
 }
-AS_OBJECT = json.dumps(TESTS, indent=1)
-AS_LINES = "\n\n".join(json.dumps({"nodeid": test, **value}) for test, value in TESTS.items())
+AS_OBJECT = json.dumps({"_comment": "Sorted by hand.", **TESTS}, indent=1)
+RECORDS = [{"nodeid": test, **value} for test, value in TESTS.items()]
+AS_LINES = "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS))
 
 
-@pytest.mark.parametrize("content", [AS_OBJECT, AS_LINES, "\ufeff" + AS_LINES.replace("\n", "\r\n")], ids=range(3))
+@pytest.mark.parametrize("content", [AS_OBJECT, AS_LINES, json.dumps(RECORDS)], ids=["object", "lines", "array"])
 def test_json_skips_exact_ids_and_names_what_it_didnt_read(project, content):
     project.write("test_a.py", PLAIN_SUITE)
     project.write("disabled.json", content.encode())

@@ -108,8 +108,10 @@ def test_intels_lists_are_about_the_machine(project):
     )
     project.write("ops/test/skip_list_win_arc.py", 'skip_dict = {"test_a.py": ("test_large",)}')
     project.write("ops/test/windows_skip_dict.py", 'skip_dict = {"test_b.py": ["test_b.py::"], "test_a.py": ["dlp"]}')
+    project.write("ops/test/skip_list_next.py", 'skip_dict = {"test_a.py": ("test_new",)}')
     summary = project.skipper("import", "python", "test", "--set", "device=xpu", cwd="ops").stdout
-    assert "5 lines read: 5 imported, 0 merged as duplicates, 0 rejected." in summary
+    assert "6 lines read: 6 imported, 0 merged as duplicates, 0 rejected." in summary
+    assert "with --set:\n  test/skip_list_next.py:1: next\n" in summary
     assert "skip_list_common.py:8: a change to skip_dict" in summary
     rows = project.skipper("list", "--format", "json", cwd="ops").json["tests"]
     assert [row["issue"] for row in rows if "device_cpu" in row["test"]] == ["#2309"]

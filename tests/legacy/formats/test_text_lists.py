@@ -31,16 +31,17 @@ def test_every_line_of_a_text_list_is_accounted_for(project):
     lines = """\
         \ufeff# No kernel. https://example.org/7
         test_a.py::test_x
-        test_a.py::TestA::test_x
+        \x1b[1mtest_a.py::TestA::test_x\x1b[0m
 
         test_a.py::test_x
         test_a.py::test_p[ab] test_a.py::test_p[ba]
         test_a.py::test_p[r"("]@regexp
+        FAILED test_a.py::test_x_out
     """
     project.write("xfails.txt", re.sub(r"(?m)^ +", "", lines).replace("\n", "\r\n").encode())
     summary = imported(project, "text", "xfails.txt", "--set", "device=CUDA")
-    assert "5 lines read: 2 imported, 1 merged as duplicates, 2 rejected." in summary
-    assert re.findall(r"xfails.txt:(\d): rejected", summary) == ["6", "7"]
+    assert "6 lines read: 2 imported, 1 merged as duplicates, 3 rejected." in summary
+    assert re.findall(r"xfails.txt:(\d): rejected", summary) == ["6", "7", "8"] and "text comes before" in summary
     assert project.read("skiplists/imported/xfails.yaml") == (
         "version: 1\nentries:\n  - tests:\n      - test_a.py::TestA::test_x\n      - test_a.py::test_x\n"
         "    reason: No kernel.\n    cause: untriaged\n    strict: false\n    during: [setup, call, teardown]\n"
@@ -114,7 +115,7 @@ def test_xfails_are_as_strict_as_their_marks_were(project):
 @pytest.mark.parametrize(
     ("name", "line", "note"),
     [
-        ("skips_win.txt", "test_a.py::test_x", "one kind of machine now applies on all"),
+        ("skips_win.txt", "test_a.py::test_x", "one kind of machine applies on all"),
         ("lists/lts/a.txt", "test_a.py::test_x", "lists/lts/a.txt:1: lts"),
         ("skips.txt", "tests/test_a.py::test_x", "aren't under the registry's root"),
         ("skips.txt", "test_a.py::TestA", "pytest-skip would pass such a line over"),

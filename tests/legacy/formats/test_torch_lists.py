@@ -54,3 +54,20 @@ def test_dynamos_folders(project):
     assert "2 imported, 0 merged as duplicates, 1 rejected" in imported(project, "dynamo-dir", "test")
     assert project.pytest().tally == "8 passed"
     assert project.pytest(env={"PYTORCH_TEST_WITH_DYNAMO": "1"}).tally == "1 failed, 6 passed, 1 xpassed"
+
+
+def test_dynamo_means_the_runs_backend_and_not_a_tests_own(project):
+    project.write(
+        "test_a.py",
+        """
+        import pytest
+        @pytest.mark.parametrize("backend", ["eager", "inductor"], ids="_backend_{}".format)
+        class TestA:
+            def test_x(self, backend): pass
+        """,
+    )
+    keys = {f"test_x[_backend_{name}] (__main__.TestA)": ["", ["dynamo"]] for name in ("eager", "inductor")}
+    project.write("list.json", json.dumps(keys))
+    project.skipper("import", "pytorch-json", "list.json")
+    assert project.pytest().tally == "2 passed"
+    assert project.pytest(env={"PYTORCH_TEST_WITH_DYNAMO": "1"}).tally == "2 skipped"

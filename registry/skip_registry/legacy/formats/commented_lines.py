@@ -9,6 +9,8 @@ from skip_registry.legacy.lines import Place
 from skip_registry.legacy.request import ListFile
 
 SUFFIXES = (".txt", ".list")
+#: Ids are often pasted from a run's output.
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _COMMENTED_OUT = re.compile(r"#+\s*\S+\.py::")
 
 
@@ -22,7 +24,7 @@ def commented_lines(file: ListFile) -> Iterator[CommentedLine]:
     """Each line that isn't blank or a comment. A comment holds up to the next blank line or comment."""
     comment: tuple[str, ...] = ()
     comment_is_open = False
-    for number, line in enumerate(map(str.strip, file.text.split("\n")), 1):
+    for number, line in enumerate(map(str.strip, _COLOUR.sub("", file.text).split("\n")), 1):
         if not line:
             comment = ()
         elif not line.startswith("#"):

@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from skip_registry.analysis.claim import Claim
+from skip_registry.analysis.torch_platforms import has_backend_parameter, with_backend_from_environment
 from skip_registry.errors import SkipperError
 from skip_registry.legacy.lines import Line, Place, Rejected, listed
 from skip_registry.legacy.request import Request
@@ -41,10 +43,12 @@ def _read_folder(folder: Path) -> Iterator[Line]:
     mode, _, kind = group.partition("_")
     # torch runs a test in dynamo_skips too, and ignores its result.
     claim = Claim("xfail", strict=kind != "skips", when=[{"backend": _BACKENDS[mode]}])
+    by_environment = replace(claim, when=with_backend_from_environment(claim.when))
     for file in sorted(folder.iterdir()):
         place = Place(shown(file), 1)
         cls, separator, rest = file.name.partition(".test")
         if cls and separator and file.name.isprintable():
-            yield listed(place, literal(f"{cls}::test{rest}"), claim, group)
+            text = literal(f"{cls}::test{rest}")
+            yield listed(place, text, by_environment if has_backend_parameter(rest) else claim, group)
         elif not _HOUSEKEEPING.fullmatch(file.name):
             yield Rejected(place, "the name isn't Class.test_method")

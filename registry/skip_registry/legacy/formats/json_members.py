@@ -1,4 +1,4 @@
-"""Reads a JSON object member by member, as `json.loads` tells neither lines nor repeated keys."""
+"""Reads JSON member by member, as `json.loads` tells neither lines nor repeated keys."""
 
 import json
 import re
@@ -19,7 +19,7 @@ class Member(NamedTuple):
     is_superseded: bool
 
 
-def parse_json(file: ListFile, text: str, first_line: int = 1) -> Any:
+def _parse(file: ListFile, text: str, first_line: int = 1) -> Any:
     """The value of the file's text, or of a part of it."""
     if not text.strip():
         raise file.error(first_line, "the file is empty.\nName another file.")
@@ -33,31 +33,46 @@ def parse_json(file: ListFile, text: str, first_line: int = 1) -> Any:
 
 
 def members_of(file: ListFile, example: str) -> list[Member]:
-    if not isinstance(parse_json(file, file.text), dict):
+    if not isinstance(_parse(file, file.text), dict):
         raise file.error(1, f"this is not a JSON object.\nExpected {example}.")
-    pairs = list(_pairs(file.text))
-    last_position = {key: position for position, (_, key, _) in enumerate(pairs)}
+    values = list(_values_inside(file.text))
+    keys = values[::2]
+    last_position = {key: position for position, (_, key) in enumerate(keys)}
     members = []
-    for position, (line, key, value) in enumerate(pairs):
+    for position, (line, key) in enumerate(keys):
+        _, value = values[2 * position + 1]
         members.append(Member(file.at(line), key, value, last_position[key] != position))
     return members
 
 
-def _pairs(text: str) -> Iterator[tuple[int, str, Any]]:
-    """The line, key and value of each member of an object that is known to be valid."""
+def elements_of(file: ListFile) -> Iterator[tuple[Place, Any]]:
+    """The values in a file that starts with `[`."""
+    _parse(file, file.text)
+    for line, value in _values_inside(file.text):
+        yield file.at(line), value
+
+
+def lines_of(file: ListFile) -> Iterator[tuple[Place, Any]]:
+    """The values in JSON Lines."""
+    for number, text in enumerate(file.text.split("\n"), 1):
+        if text.strip():
+            yield file.at(number), _parse(file, text, number)
+
+
+def _values_inside(text: str) -> Iterator[tuple[int, Any]]:
+    """Each element of a valid array, or each key and value of a valid object, with its line."""
     decode = json.JSONDecoder().raw_decode
     line, counted_to = 1, 0
-    position = _next_token(text, text.index("{") + 1)
-    while text[position] != "}":
+    position = _next_token(text, _next_token(text, 0) + 1)
+    while text[position] not in "}]":
         line += text.count("\n", counted_to, position)
         counted_to = position
-        key, position = decode(text, position)
-        value, position = decode(text, _next_token(text, position))
-        position = _next_token(text, position)
-        yield line, key, value
+        value, end = decode(text, position)
+        yield line, value
+        position = _next_token(text, end)
 
 
 def _next_token(text: str, position: int) -> int:
     token = _NEXT_TOKEN.search(text, position)
-    assert token is not None  # The closing brace is still to come.
+    assert token is not None  # The closing bracket is still to come.
     return token.start()

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from skip_registry.analysis.claim import Claim
-from skip_registry.legacy.formats.json_members import members_of, parse_json
+from skip_registry.legacy.formats.json_members import elements_of, lines_of, members_of
 from skip_registry.legacy.formats.python.module import ListModule
 from skip_registry.legacy.formats.substrings import ending_anywhere
 from skip_registry.legacy.lines import NOT_READ, Line, Listed, Note, Place, Rejected, listed
@@ -42,6 +42,9 @@ class _Map:
         details = _details_in(value)
         if not isinstance(test, str) or not test.strip():
             yield Rejected(place, "it has no node id")
+            return
+        if not _is_node_id(test) and not test.lower().startswith("test"):
+            yield Note(place, NOT_READ, f"the key {test!r}, which isn't a node id")
             return
         if details is None:
             yield Rejected(place, "the value isn't a reason, or an object with `reason` and `issue` as text")
@@ -82,6 +85,8 @@ def _details_in(value: Any) -> _Details | None:
     if not isinstance(value, dict):
         return None
     reason, issue, strict = value.get("reason") or "", value.get("issue") or "", value.get("strict")
+    if isinstance(issue, float) and issue.is_integer():  # As pandas writes a column that has gaps.
+        issue = int(issue)
     if isinstance(reason, str) and isinstance(issue, str | int) and isinstance(strict, bool | None):
         return _Details(reason, str(issue).strip(), strict)
     return None
@@ -101,19 +106,14 @@ def _read_json(file: ListFile, request: Request) -> Iterator[Line]:
     action: Action = request.action or ("xfail" if "xfail" in name.lower() else "skip")
     tests = _Map(_claim_for(action, name, request), name)
     yield from _strictness_notes(file.at(1), action, name, request)
-    if file.path.suffix.lower() == ".jsonl" or _JSON_LINE.match(file.text):
-        yield from _read_json_lines(file, tests)
-        return
-    for member in members_of(file, '{"path::test": "reason"}'):
-        yield from tests.read(member.place, member.key, member.value, is_superseded=member.is_superseded)
-
-
-def _read_json_lines(file: ListFile, tests: _Map) -> Iterator[Line]:
-    for number, text in enumerate(file.text.split("\n"), 1):
-        if text.strip():
-            record = parse_json(file, text, number)
+    is_array = file.text.lstrip().startswith("[")
+    if is_array or file.path.suffix.lower() == ".jsonl" or _JSON_LINE.match(file.text):
+        for place, record in elements_of(file) if is_array else lines_of(file):
             test = record.get(_ID_FIELD) if isinstance(record, dict) else None
-            yield from tests.read(file.at(number), test, record)
+            yield from tests.read(place, test, record)
+    else:
+        for member in members_of(file, '{"path::test": "reason"}'):
+            yield from tests.read(member.place, member.key, member.value, is_superseded=member.is_superseded)
 
 
 def _read_python(module: ListModule, request: Request) -> Iterator[Line]:

@@ -23,6 +23,7 @@ _STRICT_LIST = "xfails.list"
 #: Keras looks for each line of this file anywhere in a test's id.
 _SUBSTRING_LIST = "excluded_concrete_tests.txt"
 
+_STARTS_OF_OTHER_FORMATS = tuple("{}[]<>\"'")
 _REGEX_MARKER = "@regexp"
 _WITH_REGEX = re.compile(r'(.+)\[r"(.*?)"\]@regexp')
 _MATCHES_ANY = ("", ".*", "^.*", ".*$", "^.*$")
@@ -73,8 +74,11 @@ def _read_line(line: CommentedLine, claim: Claim, group: str, *, by_substring: b
             test, regex = marked[1], _anchored(check_regex(marked[2]))
         except ValueError as error:
             return rejected_for(line.place, error)
-    if re.search(r"\s\S+\.py::", test):
-        return Rejected(line.place, "two ids are joined on one line, so it disabled nothing")
+    if test.startswith(_STARTS_OF_OTHER_FORMATS) and not by_substring:
+        return Rejected(line.place, "this isn't a node id")
+    if second := re.search(r"\s\S+\.py::", test):
+        mistake = "two ids are joined on one line" if "::" in test[: second.start()] else "text comes before the id"
+        return Rejected(line.place, f"{mistake}, so it disabled nothing")
     after_id = test.rpartition("]")[2].rpartition(".py")[2]
     if re.search(r"\s", after_id):
         return Rejected(line.place, "text follows the id, so it disabled nothing")

@@ -8,7 +8,12 @@ from functools import cache
 from typing import NamedTuple
 
 from skip_registry.analysis.claim import Claim
-from skip_registry.analysis.torch_platforms import PLATFORMS, on_any_platform
+from skip_registry.analysis.torch_platforms import (
+    PLATFORMS,
+    has_backend_parameter,
+    on_any_platform,
+    with_backend_from_environment,
+)
 from skip_registry.legacy.formats.json_members import Member, members_of
 from skip_registry.legacy.lines import Line, Listed, Note, Rejected, listed
 from skip_registry.legacy.request import ListFile, Request
@@ -107,7 +112,10 @@ def _read_member(member: Member, dialect: _Dialect) -> list[Line]:
     if method in _NOT_TESTS:
         return [Rejected(place, f"{method} is not a test, so {key!r} disabled nothing")]
 
-    line = listed(place, f"{literal(cls) or '*'}::{literal(method)}", meaning.claim, _group_of(cls))
+    claim = meaning.claim
+    if has_backend_parameter(method):
+        claim = replace(claim, when=with_backend_from_environment(claim.when))
+    line = listed(place, f"{literal(cls) or '*'}::{literal(method)}", claim, _group_of(cls))
     if isinstance(line, Rejected):
         return [line]
     lines: list[Line] = [line._replace(is_superseded=True) if member.is_superseded else line]

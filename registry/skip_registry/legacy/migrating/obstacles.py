@@ -2,8 +2,9 @@
 
 import ast
 import re
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache, cached_property
 
 from skip_registry.analysis.decorators.cases import marks_in
 from skip_registry.analysis.decorators.meanings import LOOKS_DISABLING, TORCH_PACKAGES, Decorator, Mapped
@@ -26,30 +27,36 @@ _NAMESPACES = ("globals", "locals", "vars")
 _EXPECTS_FAILURE = re.compile(r"(?i)xfail|expectedFailure")
 _MOST_BASES = 50
 
+_Function = ast.FunctionDef | ast.AsyncFunctionDef
+
 
 class Obstacles:
     def __init__(self, module: Module, modules: Modules, mapped: Mapped) -> None:
         self._module = module
         self._modules = modules
         self._mapped = mapped
+        self._why_unsure = cache(self._why_id_is_unsure)
+        self._times_defined = cache(_count_definitions)
 
     def to_moving(self, bug: Bug) -> str | None:
-        body: Sequence[ast.stmt] = self._module.tree.body
+        around: ast.Module | Definition = self._module.tree
         for owner in bug.owners:
-            if why := self._why_id_is_unsure(owner, body):
+            if why := self._why_unsure(owner, around):
                 return why
-            body = owner.body
+            around = owner
         if bug.case and not (bug.case.values or bug.case.id):
             return "no literal value or id tells its case from the others"
         if self._has_no_effect(bug):
             return "pytest gives it no effect outside a unittest.TestCase, and an entry would have one"
         if bug.decorator.is_xfail_mark and self._has_another_xfail(bug):
             return "its test has another xfail, and pytest goes by their order"
+        if _has_own_backend(bug) and not bug.decorator.mapping_in(self._mapped):
+            return "its test has a `backend` parameter, which an entry would go by in place of the run's"
         if _would_count_as_fixed(bug):
             return "its test has an empty body, so a pass would count as a fix"
         return None
 
-    def _why_id_is_unsure(self, node: Definition, around: Sequence[ast.stmt]) -> str | None:
+    def _why_id_is_unsure(self, node: Definition, around: ast.Module | Definition) -> str | None:
         if isinstance(node, ast.ClassDef):
             if not node.name.startswith("Test") and not node.bases:
                 return "it is in a mixin, whose tests run under other classes"
@@ -57,8 +64,7 @@ class Obstacles:
                 return _RENAMED
         elif not node.name.startswith("test"):
             return "it is on a function that isn't a test"
-        namesakes = [other for other in in_scope(around) if isinstance(other, Definition) and other.name == node.name]
-        if len(namesakes) > 1:
+        if self._times_defined(around)[node.name] > 1:
             return "its test or class is defined more than once"
         if node.name in self._used_names:
             return "its test or class is inherited from, or used elsewhere in the file"
@@ -173,6 +179,10 @@ class Obstacles:
         return False
 
 
+def _count_definitions(scope: ast.Module | Definition) -> Counter[str]:
+    return Counter(node.name for node in in_scope(scope.body) if isinstance(node, Definition))
+
+
 def _is_hook_for_subclasses(member: ast.stmt) -> bool:
     return isinstance(member, ast.FunctionDef) and member.name == "__init_subclass__"
 
@@ -190,11 +200,19 @@ def _would_count_as_fixed(bug: Bug) -> bool:
     """A strict xfail on an empty test can only be there for its fixtures, whose fix is a real one."""
     if all(claim.action == "xfail" and claim.strict for claim in bug.claims):
         return False
+    return any(map(_is_empty, _tests_of(bug)))
+
+
+def _has_own_backend(bug: Bug) -> bool:
+    if not any("backend" in clause for claim in bug.claims for clause in claim.when + claim.unless):
+        return False
+    return any(parameter.arg == "backend" for test in _tests_of(bug) for parameter in test.args.args)
+
+
+def _tests_of(bug: Bug) -> list[_Function]:
     subject = bug.owners[-1]
-    tests = [subject]
-    if isinstance(subject, ast.ClassDef):
-        tests = [node for node in in_scope(subject.body) if isinstance(node, Definition) and node.name[:4] == "test"]
-    return any(map(_is_empty, tests))
+    candidates = in_scope(subject.body) if isinstance(subject, ast.ClassDef) else [subject]
+    return [node for node in candidates if isinstance(node, _Function) and node.name.startswith("test")]
 
 
 def _is_empty(test: Definition) -> bool:

@@ -10,13 +10,17 @@ from pathlib import Path
 from skip_registry.legacy.formats.python.keywords import KEYWORD_SKIP, keyword_line
 from skip_registry.legacy.formats.python.module import UNKNOWN_PART, ListModule
 from skip_registry.legacy.lines import BY_TARGET, Line, Note, Rejected, listed
-from skip_registry.legacy.machines import INTEL_PLATFORMS, SYSTEMS, words_in
+from skip_registry.legacy.machines import INTEL_PLATFORMS, SYSTEMS, UNCONFINED, words_in
 from skip_registry.legacy.request import Request
 from skip_registry.model.condition import Clause
 from skip_registry.model.pattern import literal
 
 #: What a key starts with that depends on the runner's working directory.
 _UNSURE_START = re.compile(rf"^(.*{UNKNOWN_PART}|[./]*/)+/*")
+
+#: What follows `skip_list_` names a machine, even one that is too new to be known here.
+_VARIANT = re.compile(r"skip_list_(.+)")
+_FOR_ALL_MACHINES = ("common", "dist")
 
 _BY_SYSTEM = "a list that is named after a system applies only there"
 _NO_COMMA = "a comma is missing, so the runner took each letter for a name. The whole name was imported"
@@ -27,12 +31,12 @@ def read_file(key: ast.expr | None, names: ast.expr, module: ListModule, request
     if _is_empty(module.resolve(names)):
         return  # The runner runs all of the file.
     file = module.partial_text_of(key).replace("\\", "/") if key else ""
-    if key is None or not file.endswith(".py"):
+    if key is None or not file.endswith(".py") or not file.replace(UNKNOWN_PART, "").isprintable():
         shown = ast.unparse(key) if key else "what is unpacked here"
         yield Rejected(module.at(key or names), f"{shown} isn't the name of a test file, so its names disabled nothing")
         return
     machine = _machine_of(module.file.path, request)
-    yield from _machine_notes(machine, module)
+    yield from _machine_notes(machine, module, request)
     if module.text_of(names):
         yield Note(module.at(names), _NO_COMMA, ast.unparse(names))
 
@@ -67,7 +71,12 @@ def _machine_of(path: Path, request: Request) -> Clause:
     return machine
 
 
-def _machine_notes(machine: Clause, module: ListModule) -> Iterator[Note]:
+def _machine_notes(machine: Clause, module: ListModule, request: Request) -> Iterator[Note]:
+    variant = _VARIANT.fullmatch(module.file.path.stem)
+    if variant and not request.settings.keys() & {"target", "chip"}:
+        for word in words_in(variant[1]):
+            if word not in (*SYSTEMS, *INTEL_PLATFORMS, *_FOR_ALL_MACHINES):
+                yield Note(module.file.at(1), UNCONFINED, word)
     for fact, topic in (("os", _BY_SYSTEM), ("target", BY_TARGET)):
         if fact in machine:
             yield Note(module.file.at(1), topic, machine[fact][0])
