@@ -58,7 +58,7 @@ def narrow(scope: Scope, inside: Sequence[Place], outside: Sequence[Place], *, r
     if excluding and (remainder or not including):
         return [scope._replace(unless=merged([*scope.unless, *excluding]))]
     if including:
-        return [scope._replace(when=_restricted(scope.when, including))]
+        return [scope._replace(when=_restricted(scope.when, including, inside))]
     return _one_for_each(scope, inside, outside)
 
 
@@ -120,16 +120,16 @@ def _one_for_each(scope: Scope, inside: Sequence[Place], outside: Sequence[Place
         excluding = _cover([other for other in outside if not other.fails(clause)], [place])
         if excluding is None:
             return None
-        scopes.append(Scope(_restricted(scope.when, [clause]), merged([*scope.unless, *excluding])))
+        scopes.append(Scope(_restricted(scope.when, [clause], [place]), merged([*scope.unless, *excluding])))
     return scopes
 
 
-def _restricted(when: Condition, clauses: Condition) -> Condition:
-    """The condition that holds where both do."""
+def _restricted(when: Condition, clauses: Condition, inside: Sequence[Place]) -> Condition:
+    """The condition that holds where both do, less the combinations that no place inside has."""
     restricted: Condition = []
     for wide in when or [{}]:
         restricted += both([wide], [_within_ranges(wide, clause) for clause in clauses])
-    return merged(restricted)
+    return merged([clause for clause in restricted if any(place.may_meet(clause) for place in inside)] or restricted)
 
 
 def _within_ranges(wide: Clause, clause: Clause) -> Clause:
