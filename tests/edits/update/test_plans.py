@@ -135,6 +135,12 @@ class CauseSuite:
         nights.update(add=True, prune=True)
         assert [triage(listing.entry) for listing in nights.registry.listings] == [KEPT]
 
+    def test_a_fuzzed_test_keeps_the_bugs_that_other_seeds_found(self, nights):
+        nights.list(SORT)
+        nights.run(test_x={**OTHER, "failures": (OTHER["failures"][0]._replace(fuzzed=True),)})
+        nights.update(accept_changed=True)
+        assert {listing.entry.owner for listing in nights.decision().applied} == {"@a", None}
+
     def test_counts_are_of_tests(self, nights):
         nights.list("", TWO_TARGETS)
         for target in ("a1", "a2"):
@@ -179,6 +185,12 @@ class SkipSuite:
         nights.play(story)
         nights.update()
         assert (nights.entry().action, triage(nights.entry()) == KEPT) == (action, keeps_triage)
+
+    def test_an_untriaged_skips_failure_counts_although_another_test_then_killed_the_process(self, nights):
+        nights.list("- {tests: [test_x, test_y], action: skip, cause: untriaged, reason: R.}")
+        nights.run(test_x=FAIL, test_y=[PASS] * 3, clean=False)
+        nights.update()
+        assert [nights.decision(name).action for name in ("test_x", "test_y")] == ["xfail", "skip"]
 
     def test_a_failure_from_before_the_skip_doesnt_lift_it(self, nights):
         nights.list()

@@ -164,6 +164,13 @@ def test_without_a_registry_results_keep_their_verdicts(nights):
     assert standings == ["known_failure", "fixed", "new_failure"]
 
 
+def test_a_crash_skip_is_repeated_if_it_failed_in_a_process_that_then_died(nights):
+    nights.list(SKIP)
+    nights.head = None
+    nights.run(test_x=FAIL, clean=False)
+    assert could_change_an_edit(nights.registry, nights.runs) == {"test_a.py::test_x"}
+
+
 def test_only_a_test_whose_next_result_matters_is_repeated(nights):
     nights.list("- {tests: 'test_*', action: skip, cause: untriaged, reason: R.}")
     nights.head = None

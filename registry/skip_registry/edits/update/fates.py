@@ -161,6 +161,8 @@ def _for_changed(history: History, problems: Problems) -> Plan:
     if not found:
         return Plan(left=Left.NO_EXCEPTION)
     failures = failures_in(history.recent, history)
+    if any(failure.fuzzed for failure in failures):  # Hypothesis finds one bug at a time, so the others may be there.
+        return Plan(Did.MOVED, additions=found)
     left_behind = [it for it in _disabling(history) if not any(fits(it.signature, failure) for failure in failures)]
     return Plan(Did.MOVED, {entry.number: REMOVE for entry in left_behind}, found)
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.update.log import Did, Left, Log
 from skip_registry.edits.update.places import Places, is_excepted
-from skip_registry.findings.successors import SourceHistory, find_successors
+from skip_registry.findings.successors import SourceHistory, find_successors, superseded
 from skip_registry.model.entry import Listing
 from skip_registry.model.test_id import TestId
 from skip_registry.results.evidence import Evidence
@@ -28,6 +28,8 @@ def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, 
         if successor := successors.get(listing.key):
             draft.drop(listing)
             draft.list_in(listing.entry, successor, excluded=listing.excluded)
+            for duplicate in superseded(registry, listing, successor):
+                draft.drop(duplicate)
             line += f" -> {successor}"
         if prune:
             log.did(Did.RENAMED if successor else Did.GONE, line)

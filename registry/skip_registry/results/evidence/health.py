@@ -16,6 +16,8 @@ from skip_registry.wording import count
 
 #: Where so many tests ran on a device and none showed a sign of life, the device is taken to be dead.
 FEWEST_TO_JUDGE = 20
+#: One or two controls may just have bugs of their own.
+_FEWEST_CONTROLS = 3
 
 _REMEDY = "Repair the machine and run again, or give `update` --trust."
 
@@ -100,12 +102,12 @@ def _shows_life(run: Run, result: Result, registry: Registry, unlisted_causes: s
 
 
 def _failing_controls(part: _DeviceRun) -> tuple[str, list[Result]] | None:
-    """A failure that also hits the controls says nothing about a skip. Nor does any, if no control passed."""
+    """A failure that also hits the controls says nothing about a skip. Nor does any, if they all failed."""
     controls = [result for result in part.failed if result.control]
     rechecked = [result for result in part.failed if not result.control]
     if not controls:
         return None
-    if part.passed:
+    if part.passed or len({control.test for control in controls}) < _FEWEST_CONTROLS:
         shared = set().union(*map(causes_of, controls))
         rechecked = [result for result in rechecked if causes_of(result) & shared]
     if not rechecked:

@@ -149,7 +149,7 @@ class History:
         """Whether the attempt shows that the test is safe to run. A crash can come as late as its process's exit."""
         run, result = attempt
         if not self.guards_a_death:
-            return not run.died_after(result)
+            return self.is_failure(result) or not run.died_after(result)
         return self.body_ran(result) and run.exited_cleanly(result)
 
     def body_ran(self, result: Result) -> bool:

@@ -35,9 +35,12 @@ def attempts_wanted(history: History) -> int:
         could_be_fixed = history.verdict(history.latest.result) == "newly_passing" and not has_failed
         if could_be_fixed:
             return max(0, history.passes_needed - history.passes)
+    run, result = history.latest
+    if history.guards_a_death and result.outcome == "failed" and history.body_ran(result):
+        return int(run.died_after(result))  # It would lift the skip, if only its process had exited cleanly.
     # A failure that has no entry yet is listed as flaky if it ever passes, and signed better if it fails again.
     is_to_be_listed = history.standing in ("new_failure", "changed_failure")
-    return int(is_to_be_listed and history.latest.result.outcome == "failed")
+    return int(is_to_be_listed and result.outcome == "failed")
 
 
 def _as_if_it_ends_well(run: Run) -> Run:
