@@ -96,7 +96,10 @@ class Finder:
             if folder := self.folder_for(path if os.path.isdir(path) else path.parent):
                 self._activated().registry_at(folder)
         if self._config.getoption("skipper_only"):
-            self._activated().find_named_entries()
+            context = self._activated()
+            from pytest_skipper.session.named_entries import NamedEntries
+
+            self._config.pluginmanager.register(NamedEntries(context), "skipper-named-entries")
 
     def pytest_collectstart(self, collector: pytest.Collector) -> None:
         if isinstance(collector, pytest.File) and (folder := self.folder_for(collector.path.parent)):

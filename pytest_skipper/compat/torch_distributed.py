@@ -8,9 +8,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from pytest_skipper.compat import moved
+from pytest_skipper.compat.torch_tests import DISTRIBUTED_MODULE
 from skip_registry.model.result import Outcome
 
-_MODULE = "torch.testing._internal.common_distributed"
 _TERMINATED = -15
 _POLL_SECONDS = 0.2
 
@@ -32,9 +32,7 @@ class Ranks:
 
 def watch_ranks(instance: Any, *, restart: bool) -> Ranks | None:
     """Start watching a test's ranks, if it has any. With `restart`, its failure doesn't affect the tests after it."""
-    distributed = sys.modules.get(_MODULE)
-    if distributed is None:
-        return None
+    distributed = sys.modules[DISTRIBUTED_MODULE]
     if isinstance(instance, distributed.MultiProcessTestCase):
         return _OwnRanks(instance, distributed)
     if hasattr(instance, "poison_pill"):

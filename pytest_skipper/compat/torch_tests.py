@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from functools import cache
 from typing import Any, NamedTuple
 
-from pytest_skipper.compat.torch_errors import original
 from skip_registry.errors import SkipperError
 from skip_registry.model.fact import FactValue, each_value
 
 #: How `expectedFailure` for a device, and the lists of expected failures under Dynamo and Inductor, report a pass.
 _UNEXPECTED_SUCCESS = ("expected test to fail, but it passed", "Unexpected success, please remove `")
 _MOST_DECORATORS = 100
+DISTRIBUTED_MODULE = "torch.testing._internal.common_distributed"
 
 
 class Generated(NamedTuple):
@@ -113,6 +113,10 @@ def _device_of_copies(cls: type) -> str | None:
     return None
 
 
+def has_distributed_tests() -> bool:
+    return DISTRIBUTED_MODULE in sys.modules
+
+
 def swallows_failure(function: Any, device: FactValue | None, dtype: Any) -> bool:
     """Whether `@expectedFailureCPU` or one of its kin turns this test's outcome around."""
     for layer in _layers(function):
@@ -127,6 +131,8 @@ def swallows_failure(function: Any, device: FactValue | None, dtype: Any) -> boo
 
 def is_unexpected_success(error: BaseException) -> bool:
     """Whether torch raised this because a test that it expects to fail has passed."""
+    from pytest_skipper.compat.torch_errors import original
+
     error = original(error)
     if type(error) not in (AssertionError, RuntimeError) or not error.args:
         return False

@@ -1,18 +1,26 @@
-"""One attempt at one test: what its phases and subtests did, gathered into a single result."""
+"""One attempt at one test: what its phases and subtests did, gathered into a single result.
+
+What only a failure, a listed test or a distributed one needs is imported when one comes, as start-up time counts.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal
 
 from pytest_skipper import probes
-from pytest_skipper.compat import hypothesis_tests, torch_distributed, torch_tests
+from pytest_skipper.compat import torch_tests
 from pytest_skipper.runtime.case import Case
-from pytest_skipper.runtime.failures import Examined, examine, examine_report
 from skip_registry.errors import SkipperError
 from skip_registry.model.failure import Failure
 from skip_registry.model.result import Outcome, Result
 from skip_registry.model.signature import Signature
 from skip_registry.verdict import is_expected, judge
+
+if TYPE_CHECKING:
+    from pytest_skipper.compat.torch_distributed import Ranks
+    from pytest_skipper.runtime.failures import Examined
 
 MAX_FAILURES = 50
 
@@ -24,20 +32,6 @@ Ending = Literal[
     "unexpected_success",  # It passed, and its source expects a failure.
 ]
 _UNEXPECTED_SUCCESS = Failure("call", (), "Unexpected success")
-
-
-class _Body(NamedTuple):
-    """What is special about the way that a test's body runs."""
-
-    #: How many examples Hypothesis may try.
-    examples: int | None = None
-    #: One of torch's `expectedFailure` decorators swallows its failure, so a pass means that it failed.
-    is_inverted: bool = False
-    #: The processes of a distributed test.
-    ranks: torch_distributed.Ranks | None = None
-
-
-_PLAIN_BODY = _Body()
 
 
 class Attempt:
@@ -61,7 +55,11 @@ class Attempt:
         self._fatal: Outcome | None = None
         self._ending: Ending = "skipped"
         self._subtests_skipped: set[bool] = set()
-        self._body = _PLAIN_BODY
+        #: How many examples Hypothesis may try.
+        self._examples: int | None = None
+        #: One of torch's `expectedFailure` decorators swallows the test's failure, so a pass means that it failed.
+        self._is_inverted = False
+        self._ranks: Ranks | None = None
         self._result: Result | None = None
 
     @contextmanager
@@ -72,19 +70,26 @@ class Attempt:
         case = self.case
         is_listed = bool(case.decision.applied)
         names_every_op = is_listed or case.registry.policy.fallback == "fail"
-        ranks = torch_distributed.watch_ranks(instance, restart=is_listed)
         if is_listed:
-            is_inverted = torch_tests.swallows_failure(function, case.fact("device"), case.params.get("dtype"))
-            self._body = _Body(hypothesis_tests.examples(function), is_inverted, ranks)
-        elif ranks:
-            self._body = _Body(ranks=ranks)
+            self._read_listed_test(function)
+        if torch_tests.has_distributed_tests():
+            from pytest_skipper.compat.torch_distributed import watch_ranks
+
+            self._ranks = watch_ranks(instance, restart=is_listed)
         try:
             with probes.watch(self.usage, listed=names_every_op, device=case.facts.get("device"), fixtures=fixtures):
                 yield
         finally:
             self._result = None
-            if ranks:
-                ranks.finish()
+            if self._ranks:
+                self._ranks.finish()
+
+    def _read_listed_test(self, function: object) -> None:
+        from pytest_skipper.compat import hypothesis_tests
+
+        case = self.case
+        self._examples = hypothesis_tests.examples(function)
+        self._is_inverted = torch_tests.swallows_failure(function, case.fact("device"), case.params.get("dtype"))
 
     def add_error(self, error: BaseException, phase: str) -> None:
         """Take in an exception. Some of torch's decorators raise one to say that the test passed."""
@@ -95,16 +100,19 @@ class Attempt:
 
     def examine(self, error: BaseException, phase: str) -> Examined:
         """The failures in an exception. They count as a crash if they left the device unusable."""
+        from pytest_skipper.runtime.failures import examine
+
         examined = examine(error, phase, self.case.registry.root, self._signatures())
-        ranks = self._body.ranks
         if self.check_device():
             return examined._replace(fatal="crashed")
-        if ranks and (fatal := ranks.fatal()):
+        if self._ranks and (fatal := self._ranks.fatal()):
             return examined._replace(fatal=fatal)
         return examined
 
     def examine_text(self, text: str, phase: str) -> Examined:
         """The failure that was reported without an exception."""
+        from pytest_skipper.runtime.failures import examine_report
+
         return examine_report(text, phase, self.case.registry.root, self._signatures())
 
     def _signatures(self) -> list[Signature]:
@@ -138,7 +146,7 @@ class Attempt:
         self._result = None
 
     def end(self, ending: Ending) -> None:
-        if ending == "passed" and self._body.is_inverted:
+        if ending == "passed" and self._is_inverted:
             ending = "excused"
         self._ending = ending
         self._result = None
@@ -154,7 +162,7 @@ class Attempt:
     def _judged(self) -> Result:
         case = self.case
         result = case.unjudged_result(self._outcome())
-        result.examples = self._body.examples
+        result.examples = self._examples
         if self.usage:
             result.usage, result.fallbacks = self.usage.summary()
         if self._failures:

@@ -1,6 +1,6 @@
 """A test as a run knows it: its id, its facts and the registry's decision."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from types import MappingProxyType
 from typing import Any
@@ -9,7 +9,7 @@ from pytest_skipper.compat import torch_tests
 from pytest_skipper.runtime.parameters import parameter_text
 from pytest_skipper.runtime.registry import AppliedRegistry
 from skip_registry.decision import Decision, decide
-from skip_registry.model.entry import Entry
+from skip_registry.model.entry import Entry, Listing
 from skip_registry.model.fact import DEFAULTS, FactValue, canonical
 from skip_registry.model.result import Outcome, Result
 from skip_registry.model.test_id import TestId
@@ -59,6 +59,11 @@ class Case:
         if family == "has":
             return self.registry.machine.has(member, self._stated_fact("device"))
         return self.registry.machine.fact(name)
+
+    def reason(self, listings: Sequence[Listing] | None = None) -> str:
+        """Why the test is listed, and where: by these listings, or by those that decide it."""
+        listings = self.decision.deciding if listings is None else listings
+        return "; ".join([f"{listing.entry.reason} ({self.registry.location(listing)})" for listing in listings])
 
     @property
     def is_named(self) -> bool:

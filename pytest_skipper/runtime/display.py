@@ -1,7 +1,6 @@
 """What a runner shows for a result. It follows from the verdict that is recorded."""
 
 import shlex
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pytest_skipper.runtime.case import Case
@@ -32,34 +31,25 @@ def display(case: Case, result: Result, device_problem: str | None = None) -> Di
         case "passed":
             return Display("passed" if result.unexpected_success else None)
         case "skipped":
-            return Display("skipped", reason(case)) if result.outcome == "not_run" else Display()
+            return Display("skipped", case.reason()) if result.outcome == "not_run" else Display()
         case "failed":
             return _failure(case, result)
         case "xfailed":
-            return Display("xfailed", _reasons(case, _excusing(case, result)))
+            return Display("xfailed", case.reason(_excusing(case, result)))
         case "still_failing" if result.outcome == "failed":
-            return Display("xfailed", reason(case))
+            return Display("xfailed", case.reason())
         case "changed_failure" | "still_failing":
             return Display("failed", _changed_failure(case, result, device_problem))
         case "newly_passing":
             return _newly_passing(case, result)
         case "inconclusive":
-            return Display("xpassed", f"{_too_few_examples(case, result)}. {reason(case)}")
+            return Display("xpassed", f"{_too_few_examples(case, result)}. {case.reason()}")
         case "fell_back":
-            return Display("xfailed", f"{_fallback(result)}. {reason(case)}")
+            return Display("xfailed", f"{_fallback(result)}. {case.reason()}")
         case "not_exercised" if result.outcome == "excused":
-            return Display("xfailed", f"{_BOTH_CLAIM}; remove one of them. {reason(case)}")
+            return Display("xfailed", f"{_BOTH_CLAIM}; remove one of them. {case.reason()}")
         case "not_exercised":
             return Display("skipped", "every subtest skipped itself")
-
-
-def reason(case: Case) -> str:
-    """Why the test is listed, and where."""
-    return _reasons(case, case.decision.deciding)
-
-
-def _reasons(case: Case, listings: Sequence[Listing]) -> str:
-    return "; ".join([f"{listing.entry.reason} ({case.registry.location(listing)})" for listing in listings])
 
 
 def _excusing(case: Case, result: Result) -> list[Listing]:
@@ -81,7 +71,7 @@ def _failure(case: Case, result: Result) -> Display:
         return Display("failed", f"The test passed but {_fallback(result)}.\nThe policy is `fallback: fail`.")
     if not must_pass:
         return Display(None, _near_misses(case))
-    claim = f"The registry says that this test passes here: {reason(case)}"
+    claim = f"The registry says that this test passes here: {case.reason()}"
     if result.outcome == "excused":
         return Display("failed", f"It failed as its source expects.\n{claim}")
     return Display(None, claim)
@@ -115,9 +105,9 @@ def _newly_passing(case: Case, result: Result) -> Display:
     mode = case.registry.settings.mode
     rest = _rest_of_entry(case) if mode == "sample" and case.decision.action == "xfail" else None
     if case.decision.action == "skip" or not case.decision.strict or mode == "observe":
-        return Display("xpassed", f"{reason(case)}. To run the rest of its entry: {rest}" if rest else reason(case))
+        return Display("xpassed", f"{case.reason()}. To run the rest of its entry: {rest}" if rest else case.reason())
 
-    lines = [f"[XPASS(strict)] {reason(case)}"]
+    lines = [f"[XPASS(strict)] {case.reason()}"]
     if result.unexpected_success:
         lines.append(f"This test now passes, and {_BOTH_CLAIM}.")
         lines.append("Remove both, or make the entry `action: pass`, as `skipper update --add` does.")

@@ -54,24 +54,6 @@ class RunContext:
     def open_results(self, registry: AppliedRegistry) -> None:
         self.outbox.open(registry.key, registry.header)
 
-    def find_named_entries(self) -> None:
-        """Tell each open registry which of its entries `--skipper-only` names."""
-        from skip_registry.store.entry_reference import find_entries
-
-        for reference in self.config.getoption("skipper_only"):
-            problem = "there is no registry here."
-            is_found = False
-            for registry in self.registries.values():
-                try:
-                    entries = find_entries(reference, registry.compiled.all_entries(), registry.folder)
-                except SkipperError as error:
-                    problem = str(error)
-                else:
-                    registry.named_entries.update(entry.number for entry in entries)
-                    is_found = True
-            if not is_found:
-                raise pytest.UsageError(f"--skipper-only: {problem}")
-
 
 class _Hooks(Extensions):
     """Asks the hooks that a conftest.py or another plugin implements."""

@@ -1,4 +1,4 @@
-"""Decides each collected test, marks it, and leaves out those that the run wasn't asked for."""
+"""Decides each collected test, marks it, and withholds those that the registry or the mode keeps from running."""
 
 from collections import defaultdict
 from collections.abc import Generator
@@ -6,7 +6,6 @@ from collections.abc import Generator
 import pytest
 
 from pytest_skipper.runtime.case import Case
-from pytest_skipper.runtime.display import reason
 from pytest_skipper.runtime.registry import AppliedRegistry
 from pytest_skipper.session.context import RunContext
 from pytest_skipper.session.messages import Finished
@@ -31,9 +30,7 @@ class Decisions:
         """The marks and the sample come before `-m`, `-k` and plugins that shard select among the tests."""
         with without_gc():
             self._decide(items)
-            if self._only_named:
-                self._keep_named(items)
-            elif self._context.settings.mode == "sample":
+            if self._context.settings.mode == "sample" and not self._only_named:
                 self._sample(items)
         yield
         self._decide(items)  # Another plugin may have added some.
@@ -59,26 +56,15 @@ class Decisions:
     def _mark(self, item: pytest.Item, case: Case) -> None:
         if case.decision.action == "xfail":
             # The false condition leaves the verdict to this plugin, while `-m xfail` still finds the test.
-            item.add_marker(pytest.mark.xfail(False, reason=reason(case)))
+            item.add_marker(pytest.mark.xfail(False, reason=case.reason()))
         if case.is_withheld:
-            self._withhold(item, case, reason(case))
+            self._withhold(item, case, case.reason())
 
     def _withhold(self, item: pytest.Item, case: Case, why: str) -> None:
         item.add_marker(pytest.mark.skip(reason=why), append=False)
         item.stash[WITHHELD] = Finished.of(case.registry.key, case.result("not_run"))
         if not (self._keeps_every_case or self._only_named):
             item.stash[CASE] = None
-
-    def _keep_named(self, items: list[pytest.Item]) -> None:
-        named, others = [], []
-        for item in items:
-            case = case_of(item)
-            if case and case.is_named:
-                named.append(item)
-            else:
-                others.append(item)
-        self._config.hook.pytest_deselected(items=others)
-        items[:] = named
 
     def _sample(self, items: list[pytest.Item]) -> None:
         from pytest_skipper.runtime.sampling import choose_sample
@@ -95,7 +81,7 @@ class Decisions:
             sample = choose_sample(registry, cases.values(), shard.may_lack)
             for item, case in cases.items():
                 if case.id not in sample:
-                    self._withhold(item, case, f"not in this run's sample. {reason(case)}")
+                    self._withhold(item, case, f"not in this run's sample. {case.reason()}")
                     self._left_out_of_sample.add(item)
 
     def pytest_collection_finish(self, session: pytest.Session) -> None:

@@ -11,7 +11,7 @@ from pytest_skipper.runtime.display import display
 from pytest_skipper.session.attempts import FORKED_RESULT
 from pytest_skipper.session.messages import unpack
 from pytest_skipper.session.outbox import Outbox
-from pytest_skipper.session.reports import show
+from pytest_skipper.session.showing import show
 from pytest_skipper.session.stash import case_of
 
 

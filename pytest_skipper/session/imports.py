@@ -7,7 +7,6 @@ import pytest
 from pytest_skipper.compat import pytest_internals
 from pytest_skipper.runtime.attempt import Attempt
 from pytest_skipper.runtime.case import Case, case_of_module
-from pytest_skipper.runtime.display import display
 from pytest_skipper.session.context import RunContext
 from pytest_skipper.session.inventory import Inventory
 from pytest_skipper.session.stand_ins import FatalImport, ImportItem, stand_ins
@@ -62,6 +61,8 @@ class Imports:
             report.result.append(ImportItem.from_parent(module, name="import", case=case))
 
     def _failed(self, module: pytest.Collector, case: Case, report: pytest.CollectReport, error: BaseException) -> None:
+        from pytest_skipper.runtime.display import display
+
         attempt = Attempt(case)
         examined = attempt.examine(error, "import")
         if attempt.expects(examined) and not self._context.config.getoption("runxfail", False):

@@ -1,16 +1,21 @@
 """Reads pytest's reports of one attempt, and makes them show its verdict."""
 
-from typing import Literal
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
 
 import pytest
 
 from pytest_skipper.compat import pytest_internals, torch_tests
 from pytest_skipper.runtime.attempt import Attempt
 from pytest_skipper.runtime.case import Case
-from pytest_skipper.runtime.display import Display, display, reason
-from pytest_skipper.runtime.failures import Examined
+from pytest_skipper.session.showing import set_outcome, show
 from pytest_skipper.session.stand_ins import FatalImport, ImportItem
 from skip_registry.model.result import Result
+
+if TYPE_CHECKING:
+    from pytest_skipper.runtime.display import Display
+    from pytest_skipper.runtime.failures import Examined
 
 #: The attribute of a report that pytest should neither count nor print. It travels with the report.
 HIDDEN = "skipper_hidden"
@@ -27,7 +32,7 @@ class AttemptReports:
 
     - `in_call` is true while the test's body runs. A report that is made then belongs to a subtest.
     - `_excused` is an expected error that `excuse` has added to the attempt, until its report arrives in `take`.
-    - `_waiting` is the report of a passing call that `awaits_teardown`, until the teardown ends or it is logged.
+    - `_waiting` is the report of a passing call that `awaits_teardown`. Once logged, it can't carry the verdict.
     - `_verdict_is_shown` turns true with the first report that carries the verdict. A test gets only one.
     """
 
@@ -39,10 +44,11 @@ class AttemptReports:
         self.in_call = False
         self._item = item
         self._seconds = 0.0
-        self._has_strict_mark = False
+        self._pass_is_unexpected = False
         self._excused: BaseException | None = None
         self._last_examined: tuple[BaseException, Examined] | None = None
         self._waiting: pytest.TestReport | None = None
+        self._waiting_is_logged = False
         self._verdict_is_shown = False
 
     @property
@@ -54,7 +60,7 @@ class AttemptReports:
         return self.attempt.result(self._seconds)
 
     def disarm_xfail_marks(self) -> None:
-        self._has_strict_mark |= pytest_internals.disarm_xfail_marks(self._item)
+        self._pass_is_unexpected |= pytest_internals.disarm_xfail_marks(self._item)
 
     def expected_failures(self, error: BaseException, when: str) -> Examined | None:
         """The failures in an error, if the registry expects them all."""
@@ -64,17 +70,26 @@ class AttemptReports:
         return examined if self.attempt.expects(examined) else None
 
     def excuse(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
-        """Make an expected failure an xfail at once, so that other plugins treat it as they treat a mark's."""
-        if call.excinfo and (examined := self.expected_failures(call.excinfo.value, call.when)):
+        """Take back a failure that the registry overrules at once, so that no plugin prepares to run the test again."""
+        if call.excinfo is None:
+            return
+        error = call.excinfo.value
+        if self.overrides_source and _says_it_passed(error):
+            self._pass_is_unexpected = True
+            call.excinfo = None
+            set_outcome(report, "passed")
+        elif examined := self.expected_failures(error, call.when):
             self.attempt.add_failures(examined)
-            self._excused = call.excinfo.value
-            _set_outcome(report, "skipped", wasxfail=reason(self.attempt.case))
+            self._excused = error
+            set_outcome(report, "skipped", wasxfail=self.attempt.case.reason())
 
     def note_logged(self, report: pytest.TestReport) -> None:
-        if report is self._waiting:
-            self._waiting = None
+        self._waiting_is_logged |= report is self._waiting
 
     def take(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
+        if call.when != "call" and report.passed and not self.is_governed:  # By far the most common report.
+            self._seconds += call.duration
+            return
         is_expected = self._read(call, report)
         if self.in_call:
             self.attempt.add_subtest(skipped=report.skipped and not is_expected)
@@ -102,7 +117,7 @@ class AttemptReports:
             is_excused = hasattr(report, "wasxfail") or isinstance(error, pytest.xfail.Exception)
             self.attempt.end("excused" if is_excused else "skipped")
         elif call.when == "call":
-            self.attempt.end("unexpected_success" if self._has_strict_mark else "passed")
+            self.attempt.end("unexpected_success" if self._pass_is_unexpected else "passed")
         return False
 
     def _read_failure(self, error: BaseException | None, when: str, report: pytest.TestReport) -> bool:
@@ -126,7 +141,7 @@ class AttemptReports:
     def _show_subtest(self, report: pytest.TestReport, is_expected: bool) -> None:
         """The test as a whole gets one verdict, so its subtests add none."""
         if is_expected:
-            _set_outcome(report, "skipped", wasxfail=reason(self.attempt.case))
+            set_outcome(report, "skipped", wasxfail=self.attempt.case.reason())
             setattr(report, HIDDEN, True)
         elif report.failed:
             self._add_notes(report)
@@ -139,25 +154,21 @@ class AttemptReports:
             self._show_verdict(report)
 
     def _show_teardown(self, report: pytest.TestReport, is_expected: bool) -> None:
-        if is_expected:
-            carrier = None if self._verdict_is_shown else (self._waiting or report)
-            if carrier is not report:
-                _set_outcome(report, "passed")
-                report.longrepr = None
-            if carrier:
-                self._show_verdict(carrier)
-        elif report.failed:
+        if report.failed and not is_expected:
             self._add_notes(report)
-        elif self.is_governed and not self._verdict_is_shown:
-            self._show_verdict(self._waiting or report)
+            return
+        carrier = self._waiting if self._waiting and not self._waiting_is_logged else report
+        if is_expected and (self._verdict_is_shown or carrier is not report):
+            set_outcome(report, "passed")
+        if (is_expected or self._waiting) and not self._verdict_is_shown:
+            self._show_verdict(carrier)
 
     def _show_verdict(self, report: pytest.TestReport) -> None:
         if self.attempt.case.decision.applied and not self.is_governed:
             return
-        result = self.result()
-        shown = display(self.attempt.case, result, self.attempt.device_problem)
+        shown = self._display()
         # A test that skipped itself, or that its source excused, keeps its own reason.
-        if not (report.skipped and result.verdict == "not_exercised"):
+        if not (report.skipped and self.result().verdict == "not_exercised"):
             show(shown, report)
         # An `allow` has nothing to say about a pass, and may yet excuse the teardown.
         self._verdict_is_shown = not (shown.status is None and report.passed)
@@ -165,47 +176,13 @@ class AttemptReports:
     def _add_notes(self, report: pytest.TestReport) -> None:
         """Explain a failure that isn't the test's main one."""
         if self.is_governed or not self.attempt.case.decision.applied:
-            shown = display(self.attempt.case, self.result(), self.attempt.device_problem)
-            show(shown._replace(status=None), report)
+            show(self._display()._replace(status=None), report)
+
+    def _display(self) -> Display:
+        from pytest_skipper.runtime.display import display  # A run in which all goes well has no need of it.
+
+        return display(self.attempt.case, self.result(), self.attempt.device_problem)
 
 
 def _says_it_passed(error: BaseException) -> bool:
     return pytest_internals.is_unexpected_success(error) or torch_tests.is_unexpected_success(error)
-
-
-def show(shown: Display, report: pytest.TestReport) -> None:
-    match shown.status:
-        case None:
-            if report.failed and shown.text:
-                _add_section(report, shown.text)
-        case "failed":
-            _set_outcome(report, "failed")
-            _add_section(report, shown.text)
-        case "xfailed":
-            _set_outcome(report, "skipped", wasxfail=shown.text)
-        case "skipped":
-            _set_outcome(report, "skipped")
-            report.longrepr = (report.location[0], 0, f"Skipped: {shown.text}")
-        case "xpassed" | "passed":
-            _set_outcome(report, "passed", wasxfail=shown.text or None)
-            report.longrepr = None
-
-
-def _set_outcome(
-    report: pytest.TestReport, outcome: Literal["passed", "failed", "skipped"], wasxfail: str | None = None
-) -> None:
-    report.outcome = outcome
-    if wasxfail is not None:
-        report.wasxfail = wasxfail
-    elif hasattr(report, "wasxfail"):  # pytest doesn't count a failed report that has it.
-        del report.wasxfail
-
-
-def _add_section(report: pytest.TestReport, text: str) -> None:
-    longrepr = report.longrepr
-    if text.startswith("[XPASS(strict)]") or longrepr is None or isinstance(longrepr, tuple):
-        report.longrepr = text
-    elif hasattr(longrepr, "addsection"):
-        longrepr.addsection("skipper", text)
-    else:
-        report.longrepr = f"{longrepr}\n\n{text}"

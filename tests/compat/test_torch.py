@@ -2,6 +2,8 @@
 
 import pytest
 
+from support.toy_device import toy_device_source
+
 pytestmark = pytest.mark.torch
 
 HEAD = """
@@ -154,8 +156,7 @@ def test_an_out_of_tree_device_has_two_class_names(project):
         instantiate_device_type_tests(TestA, globals(), only_for=["my_npu", "privateuse1"])
         instantiate_device_type_tests(TestB, globals(), only_for=["my_npu", "privateuse1"])
         """,
-        before="import torch\ntorch.utils.backend_registration._setup_privateuseone_for_python_backend('my_npu')\n"
-        "torch.my_npu.manual_seed_all = lambda seed: None\n",
+        before=toy_device_source("my_npu"),
     )
     project.registry(
         """
@@ -197,7 +198,7 @@ def test_capabilities_and_the_chip_detect_themselves(project):
     project.write("test_a.py", "import torch\n" + "".join(f"def test_{name}(): assert False\n" for name in "abcd"))
     project.registry("""
         - {tests: test_a, when: {has: [bfloat16, float64]}, unless: {has: rocm}, reason: Probed.}
-        - {tests: test_b, when: {chip: "*", packages: {Torch: ">=2.13"}}, reason: Detected.}
+        - {tests: test_b, when: {chip: "*", packages: {Torch: ">=2.6"}}, reason: Detected.}
         - {tests: test_c, when: {backend: inductor}, reason: From torch's test mode.}
         - {tests: test_d, unless: {has: multi_device}, reason: One CPU.}
     """)

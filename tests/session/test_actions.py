@@ -52,6 +52,17 @@ def test_an_unexpected_success_is_recorded_as_one_whatever_the_registry_says(pro
     assert set(project.results().values()) == {verdict}
 
 
+def test_a_plugin_that_reruns_failures_sees_none_under_pass(project):
+    fixture = "@pytest.fixture(scope='module', autouse=True)\ndef device(): yield; print('freed')"
+    project.write("conftest.py", f"import pytest\n{fixture}")
+    project.write("test_a.py", EXPECTED_TO_FAIL)
+    project.write("test_b.py", "def test_passes_next(): print('next')")
+    project.registry("- {tests: test_a.py, action: pass, reason: Works here.}")
+    ran = project.pytest("--reruns=1", "-s", "test_a.py::TestA::test_passes", "test_b.py", expect=0)
+    assert ran.tally == "2 passed"
+    assert ran.stdout.index("freed") < ran.stdout.index("next")
+
+
 GAP = """
 import pytest
 

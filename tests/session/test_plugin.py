@@ -65,6 +65,7 @@ def test_each_verdict(suite, workers):
         (["--skipper-mode=observe"], "1 failed, 1 passed, 2 skipped, 1 xfailed, 2 xpassed"),
         (["--skipper-mode=FAST"], "1 passed, 6 skipped"),
         (["--skipper-mode=off"], "3 failed, 3 passed, 1 skipped"),
+        (["--setup-only"], "1 skipped"),
         (["--runxfail"], "2 failed, 3 passed, 2 skipped"),
         (["-m", "not xfail"], "1 passed, 1 skipped, 5 deselected"),
         (["-m", "xfail"], "2 failed, 1 skipped, 2 deselected, 1 xfailed, 1 xpassed"),

@@ -120,6 +120,13 @@ def test_only_runs_just_the_tests_of_an_entry(project, arguments, tally):
     assert project.pytest(*arguments, expect=0).tally == tally
 
 
+def test_only_imports_no_module_that_the_entry_cant_reach(project):
+    project.write("test_a.py", "def test_x(): assert False")
+    project.write("test_b.py", "import os\nos.abort()")
+    project.registry("- {tests: test_a.py::test_x, reason: Known.}")
+    assert project.pytest("--skipper-only=known.yaml:3", expect=0).tally == "1 xfailed"
+
+
 def test_only_refuses_an_entry_that_it_cant_find(project):
     project.write("test_a.py", "def test_x(): pass")
     assert "there is no registry here" in project.pytest("--skipper-only=#8", expect=4).stderr

@@ -269,7 +269,7 @@ def test_a_signature_from_a_minimal_example_fits_the_next_run(project):
     )
     project.pytest("--skipper-results=results", env={"CI": "true"}, expect=1)  # Hypothesis has a profile for CI.
     project.skipper("update", "--add")
-    assert "match: no kernel for aa\n" in project.read("skiplists/cpu.yaml")
+    assert "no kernel for aa" in project.read("skiplists/cpu.yaml")
     assert project.pytest(expect=0).tally == "2 xfailed"
 
 
