@@ -3,9 +3,11 @@
 import contextlib
 import json
 import os
+import weakref
 import zlib
 from itertools import accumulate
 from pathlib import Path
+from typing import BinaryIO
 
 
 class CacheFile:
@@ -20,27 +22,33 @@ class CacheFile:
         self._start = 0
         self._offsets: list[int] = []
         self._checksums: list[int] = []
-        with contextlib.suppress(OSError), path.open("rb") as file:
-            key_line = file.readline()
-            contents = file.readline()
+        self._file: BinaryIO | None = None
+        with contextlib.suppress(OSError):
+            # It stays open, so that another process can replace the file while this one goes on reading the old.
+            self._file = path.open("rb")
+            weakref.finalize(self, self._file.close)
+            key_line = self._file.readline()
+            contents = self._file.readline()
             if key_line == self._key_line(contents):
-                self._start = file.tell()
+                self._start = self._file.tell()
                 self._offsets, self._checksums = json.loads(contents)
 
     def read(self, number: int) -> bytes | None:
-        if not self._checksums:
+        if self._file is None or not self._checksums:
             return None
         start, end = self._offsets[number : number + 2]
         try:
-            with self._path.open("rb", buffering=0) as file:
-                file.seek(self._start + start)
-                part = file.read(end - start)
+            self._file.seek(self._start + start)
+            part = self._file.read(end - start)
         except OSError:
             return None
         return part if zlib.crc32(part) == self._checksums[number] else None
 
     def store(self, parts: list[bytes]) -> None:
         """Replace the file in one step, as other processes may be reading it."""
+        if self._file:
+            self._file.close()  # Windows replaces no file that is open.
+        self._checksums = []
         offsets = [0, *accumulate(map(len, parts))]
         checksums = [zlib.crc32(part) for part in parts]
         contents = json.dumps([offsets, checksums]).encode() + b"\n"

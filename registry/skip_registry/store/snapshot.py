@@ -89,12 +89,16 @@ class _EditState(NamedTuple):
 
 def _read_files(folder: Path, pending: set[str]) -> Snapshot:
     snapshot = {}
-    for name in sorted(filter(is_registry_file, pending.union(_walk(folder)))):
+    for name in sorted({*file_names(folder), *filter(is_registry_file, pending)}):
         if name not in pending:
             snapshot[name] = read_limited(folder / name)
         elif content := read_limited(staged(folder / name)):  # Staging no content deletes a file.
             snapshot[name] = content
     return snapshot
+
+
+def file_names(folder: Path) -> list[str]:
+    return sorted(filter(is_registry_file, _walk(folder)))
 
 
 def _walk(folder: Path) -> list[str]:
