@@ -61,11 +61,11 @@ class ModelGit(NoGit):
         self.top = checkout.folder
 
     def knows(self, commit):
-        return True
+        return commit != records.FOREIGN_COMMIT
 
     def parents(self, commits):
         head = self._team.head
-        waiting = set(commits)
+        waiting = set(filter(self.knows, commits))
         parents = {}
         for commit in reversed(self._team.commits):
             if head.holds(commit):

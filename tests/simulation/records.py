@@ -14,6 +14,8 @@ from skip_registry.verdict import judge
 
 _FIRST_NIGHT = datetime(2025, 1, 1, tzinfo=timezone.utc)
 _LAPTOP = {"os": "macos", "machine": "aarch64", "python": "3.12.4"}
+#: The project next door is another part of this repository on some nights, and a nested checkout on the others.
+FOREIGN_COMMIT = "f" * 40
 _DEATHS = {"crashed": "The process aborted.", "hung": "The test timed out.", "unconfirmed": "The process aborted."}
 
 
@@ -27,14 +29,17 @@ def run_id(job: Job):
 
 
 def facts_of_job(job: Job, habits):
-    return _LAPTOP if job.source is Source.LAPTOP else facts_of(job.target, habits.declares_targets)
+    if job.source is not Source.LAPTOP:
+        return facts_of(job.target, habits.declares_targets)
+    has_the_chip = job.night % 2
+    return (facts_of(job.target, declares_targets=False) if has_the_chip else {}) | _LAPTOP
 
 
 def rulings_for(job: Job, habits):
     """What the job's registry says about each test."""
     rulings = Rulings.of(job.commit.files)
     if job.source is Source.LAPTOP:
-        return rulings.under({"device": "cpu", **_LAPTOP}, job.version)
+        return rulings.under({"device": "cpu", **facts_of_job(job, habits)}, job.version)
     return rulings.on(job.target, job.version)
 
 
@@ -43,13 +48,17 @@ def record(job: Job, habits) -> Run:
     header = Header(
         RESULTS_VERSION,
         run_id(job),
-        registry="next-door/skiplists" if job.source is Source.NEXT_DOOR else "skiplists",
+        registry="skiplists",
         digest=registry.digest,
         commit=job.commit.sha,
         edits="e" * 64 if job.source is Source.WORK_IN_PROGRESS else None,
         facts=facts_of_job(job, habits),
         packages={"pytest": "9.0.0", VENDOR: f"{job.version}.0"},
     )
+    if job.source is Source.NEXT_DOOR and job.night % 2:
+        header.commit = FOREIGN_COMMIT
+    elif job.source is Source.NEXT_DOOR:
+        header.registry = "next-door/skiplists"
     code = job.commit.code
     deselected = [test for test in code.tests if test not in job.selected] if job.is_recheck else []
     collection = Collection(job.selected, deselected, files=code.files)
