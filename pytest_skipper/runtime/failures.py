@@ -13,7 +13,7 @@ from types import FrameType
 from typing import NamedTuple
 
 from pytest_skipper.compat import torch_errors
-from pytest_skipper.runtime.statements import Frame, is_only_check, is_own, statements_of
+from pytest_skipper.runtime.statements import Frame, is_only_check, is_own, own_file, statements_of
 from skip_registry.model.failure import Failure
 from skip_registry.model.result import Outcome
 from skip_registry.model.signature import Signature
@@ -87,11 +87,12 @@ class _Trace:
     def follow(self, error: BaseException) -> None:
         entry = error.__traceback__
         while entry:
-            code = entry.tb_frame.f_code
+            code, module = entry.tb_frame.f_code, entry.tb_frame.f_globals
             if code.co_name in _LANDMARKS:
-                self._note_landmark(code.co_name, entry.tb_frame.f_globals.get("__name__", ""))
-            if is_own(code.co_filename, self.root) and entry.tb_lineno and not _is_proxy(entry.tb_frame):
-                self.frames.append(Frame(code.co_filename, entry.tb_lineno, code.co_name, code.co_firstlineno))
+                self._note_landmark(code.co_name, module.get("__name__", ""))
+            file = own_file(code.co_filename, str(module.get("__file__")), self.root)
+            if file and entry.tb_lineno and not _is_proxy(entry.tb_frame):
+                self.frames.append(Frame(file, entry.tb_lineno, code.co_name, code.co_firstlineno))
             entry = entry.tb_next
 
     def follow_text(self, text: str) -> None:

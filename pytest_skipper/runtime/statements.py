@@ -45,6 +45,16 @@ class _Statement(NamedTuple):
 
 
 @cache
+def own_file(compiled_from: str, module_file: str, root: Path | None) -> str | None:
+    """Where a frame's source is, if it is the project's own.
+
+    pytest's cached bytecode names the file that it was compiled from, even after the checkout has moved.
+    """
+    file = module_file if os.path.basename(module_file) == os.path.basename(compiled_from) else compiled_from
+    return file if is_own(file, root) else None
+
+
+@cache
 def is_own(file: str, root: Path | None) -> bool:
     """Whether a file is the project's own: it is in `root`, if that is known, and wasn't installed there."""
     is_installed = re.search(_INSTALLED, file) is not None

@@ -102,6 +102,14 @@ def test_no_secret_reaches_a_file_and_a_new_secret_still_fits(project):
     assert project.pytest(env={"MY_TOKEN": "other-user2"}).tally == "6 xfailed"
 
 
+def test_a_statement_is_still_found_after_the_checkout_has_moved(project):
+    project.write("test_a.py", "def test_a():\n    assert not __name__\n")
+    del project.env["PYTHONDONTWRITEBYTECODE"]
+    assert "at: assert not __name__" in list_failures(project)
+    project.path = project.path.rename(project.path.with_name("moved"))
+    assert project.pytest().tally == "1 xfailed"
+
+
 def random_value(rng, depth=0):
     if depth == 2 or rng.random() < 0.5:
         text = "".join(rng.choices("abc d'", k=rng.choice([1, 3, 12, 26, 27, 28, 29, 30, 300])))
