@@ -39,7 +39,7 @@ def test_a_new_bug_in_a_listed_test_turns_the_run_red(project):
         """,
     )
     list_failures(project)
-    assert project.pytest("--assert=plain", "-k", "not compile").tally == "7 xfailed, 1 deselected"
+    assert project.pytest("--assert=plain", "-k", "not compile").tally == "1 deselected, 7 xfailed"
     changed = project.pytest("--tb=short", env={"NEW": "1"})
     assert changed.tally == "8 failed"
     assert "the error was at most 0.005, and is now nan" in changed.text
