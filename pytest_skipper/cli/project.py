@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from pytest_skipper.cli.pytest_settings import pytest_settings
 from skip_registry.errors import SkipperError
 from skip_registry.memory import without_gc
-from skip_registry.model.fact import FactValue, FactValues
+from skip_registry.model.fact import FactValue
 from skip_registry.store.discovery import FOLDER, MANIFEST, has_manifest, nearest
 from skip_registry.wording import shown
 
@@ -19,8 +19,6 @@ if TYPE_CHECKING:
     from skip_registry.edits.draft import Draft
     from skip_registry.edits.transaction import Change
     from skip_registry.model.entry import Entry
-    from skip_registry.model.selector import Selector
-    from skip_registry.model.test_id import TestId
     from skip_registry.store.registry import Registry
     from skip_registry.store.snapshot import Snapshot
 
@@ -78,18 +76,6 @@ def write(
     elif changes:
         print(transaction.unified_diff(changes))
     return changes
-
-
-def parse_test(text: str, root: Path) -> Selector:
-    from pytest_skipper.cli.named_tests import parse_selector
-
-    return parse_selector(text, root)
-
-
-def identify(registry: Registry, selector: Selector) -> tuple[TestId, FactValues]:
-    from pytest_skipper.cli import named_tests
-
-    return named_tests.identify(registry, selector)
 
 
 def named_entries(registry: Registry, references: Sequence[str] | None) -> list[Entry]:
