@@ -5,6 +5,7 @@ process or, under pytest-xdist, in the controller.
 """
 
 import os
+import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -92,9 +93,11 @@ class _AfterCollection:
             self._register(WithheldTests(), "skipper-withheld")
         listed = [case for case in map(case_of, running) if case and case.decision.applied]
         if listed:
-            from pytest_skipper.session.expected_failures import ExpectedFailures
+            from pytest_skipper.session.expected_failures import ExpectedFailures, UnshrunkFailures
 
             self._register(ExpectedFailures(self._attempts, session.config), "skipper-expected-failures")
+            if "hypothesis" in sys.modules:
+                self._register(UnshrunkFailures(self._attempts), "skipper-unshrunk-failures")
         if any(awaits_teardown(case) for case in listed):
             from pytest_skipper.session.late_verdicts import LateVerdicts
 

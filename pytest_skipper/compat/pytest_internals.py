@@ -40,6 +40,11 @@ def short_tracebacks(item: pytest.Item, short: Callable[[BaseException], str | N
         del item._repr_failure_py
 
 
+def has_error(item: pytest.Item, call: pytest.CallInfo[None]) -> bool:
+    """Whether the report that is about to be made has an exception. pytest keeps those of unittest on the item."""
+    return call.excinfo is not None or bool(getattr(item, "_excinfo", None))
+
+
 def is_unittest(item: pytest.Item) -> bool:
     return hasattr(item, "addExpectedFailure")
 

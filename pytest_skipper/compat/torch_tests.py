@@ -131,9 +131,10 @@ def swallows_failure(function: Any, device: FactValue | None, dtype: Any) -> boo
 
 def is_unexpected_success(error: BaseException) -> bool:
     """Whether torch raised this because a test that it expects to fail has passed."""
-    from pytest_skipper.compat.torch_errors import original
+    if error.__cause__ is not None:
+        from pytest_skipper.compat.torch_errors import original
 
-    error = original(error)
+        error = original(error)
     if type(error) not in (AssertionError, RuntimeError) or not error.args:
         return False
     message = error.args[0]

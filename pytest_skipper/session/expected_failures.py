@@ -17,6 +17,36 @@ class ExpectedFailures:
         self._wants_tracebacks = config.getoption("xfail_tb", False)
 
     @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[None]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        has_error = pytest_internals.has_error(item, call)
+        reports = self._attempts.reports_of(item) if has_error or call.when == "call" else None
+        if reports is None or not reports.is_governed:
+            return (yield)
+        if reports.overrides_source:
+            reports.disarm_xfail_marks()
+        if not has_error:
+            return (yield)
+
+        def headline(error: BaseException) -> str | None:
+            examined = None if self._wants_tracebacks else reports.expected_failures(error, call.when)
+            return str(examined.failures[0]) if examined else None
+
+        with pytest_internals.short_tracebacks(item, headline):
+            report = yield
+        if report.failed:
+            reports.excuse(call, report)
+        return report
+
+
+class UnshrunkFailures:
+    """It is loaded only where Hypothesis is."""
+
+    def __init__(self, attempts: Attempts) -> None:
+        self._attempts = attempts
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
         """Runs inside Hypothesis's own wrapper, which resets the test's settings."""
         reports = self._attempts.reports_of(item)
@@ -32,26 +62,6 @@ class ExpectedFailures:
             unshrunk = error
         item.runtest()  # Signatures are made from minimal examples, and so is the traceback that someone will read.
         raise unshrunk
-
-    @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-        reports = self._attempts.reports_of(item)
-        if reports is None or not reports.is_governed:
-            return (yield)
-        if reports.overrides_source:
-            reports.disarm_xfail_marks()
-
-        def headline(error: BaseException) -> str | None:
-            examined = None if self._wants_tracebacks else reports.expected_failures(error, call.when)
-            return str(examined.failures[0]) if examined else None
-
-        with pytest_internals.short_tracebacks(item, headline):
-            report = yield
-        if report.failed:
-            reports.excuse(call, report)
-        return report
 
 
 def _may_stop_early(item: pytest.Item, reports: AttemptReports) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import pytest
 
@@ -27,6 +27,12 @@ def awaits_teardown(case: Case) -> bool:
     return decision.action == "xfail" and any("teardown" in listing.entry.during for listing in decision.expecting)
 
 
+class _SeenError(NamedTuple):
+    error: BaseException
+    examined: Examined
+    is_expected: bool
+
+
 class AttemptReports:
     """Every report of an attempt passes through `take`, after all other plugins have had their say.
 
@@ -46,7 +52,7 @@ class AttemptReports:
         self._seconds = 0.0
         self._pass_is_unexpected = False
         self._excused: BaseException | None = None
-        self._last_examined: tuple[BaseException, Examined] | None = None
+        self._last_seen: _SeenError | None = None
         self._waiting: pytest.TestReport | None = None
         self._waiting_is_logged = False
         self._verdict_is_shown = False
@@ -66,8 +72,8 @@ class AttemptReports:
         """The failures in an error, if the registry expects them all."""
         if _says_it_passed(error) or isinstance(error, pytest.xfail.Exception):
             return None
-        examined = self._examine(error, when)
-        return examined if self.attempt.expects(examined) else None
+        seen = self._examine(error, when)
+        return seen.examined if seen.is_expected else None
 
     def excuse(self, call: pytest.CallInfo[None], report: pytest.TestReport) -> None:
         """Take back a failure that the registry overrules at once, so that no plugin prepares to run the test again."""
@@ -109,7 +115,7 @@ class AttemptReports:
         error = call.excinfo.value if call.excinfo else None
         if report.failed and (error is None or error is not excused):
             return self._read_failure(error, call.when, report)
-        if excused:
+        if excused is not None:
             return True
         if self.in_call:
             return False
@@ -122,21 +128,25 @@ class AttemptReports:
 
     def _read_failure(self, error: BaseException | None, when: str, report: pytest.TestReport) -> bool:
         """A failure is whatever pytest reports as one. A plugin may have made it without any exception."""
-        if _says_it_passed(error) if error else pytest_internals.is_strict_xpass(report):
+        if pytest_internals.is_strict_xpass(report) if error is None else _says_it_passed(error):
             self.attempt.end("unexpected_success")
             return False
-        examined = self._examine(error, when) if error else self.attempt.examine_text(report.longreprtext, when)
+        if error is None:
+            examined = self.attempt.examine_text(report.longreprtext, when)
+        else:
+            examined = self._examine(error, when).examined
         self.attempt.add_failures(examined)
         return self.is_governed and self.attempt.expects(examined)
 
-    def _examine(self, error: BaseException, when: str) -> Examined:
-        if self._last_examined is None or self._last_examined[0] is not error:
+    def _examine(self, error: BaseException, when: str) -> _SeenError:
+        """Several hooks ask about the same error."""
+        if self._last_seen is None or self._last_seen.error is not error:
             is_import = isinstance(self._item, ImportItem) and when == "call"
             examined = self.attempt.examine(error, "import" if is_import else when)
             if isinstance(error, FatalImport):
                 examined = examined._replace(fatal=error.args[0])
-            self._last_examined = error, examined
-        return self._last_examined[1]
+            self._last_seen = _SeenError(error, examined, self.attempt.expects(examined))
+        return self._last_seen
 
     def _show_subtest(self, report: pytest.TestReport, is_expected: bool) -> None:
         """The test as a whole gets one verdict, so its subtests add none."""
