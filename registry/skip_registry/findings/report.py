@@ -20,7 +20,6 @@ from skip_registry.findings.report_tests import Story, stray_deaths
 from skip_registry.model.fact import each_value
 from skip_registry.results.evidence import Evidence, SetAside, as_seen
 from skip_registry.results.run import Run
-from skip_registry.store.registry import Registry
 
 Item = TypeVar("Item", bound=AboutTest)
 
@@ -40,12 +39,6 @@ class Report:
     #: The runs and results that don't count as evidence.
     set_aside: list[SetAside]
     totals: "Totals"
-
-    @property
-    def lists(self) -> dict[str, list[dict[str, object]]]:
-        """For callers that don't use the typed lists yet."""
-        names = ("newly_passing", "new_failures", "fell_back")
-        return {name: list(map(vars, getattr(self, name))) for name in names}
 
     @property
     def is_clean(self) -> bool:
@@ -90,11 +83,6 @@ class Totals:
                         verdicts[result.verdict] -= 1
                         verdicts[history.verdict(result)] += 1
         return +verdicts
-
-
-def build_report(runs: list[Run], registry: Registry | None, *, expect_all_targets: bool) -> Report:
-    """For callers that have no evidence yet."""
-    return report_on(as_seen(registry, runs), expect_all_targets=expect_all_targets)
 
 
 def report_on(evidence: Evidence, *, expect_all_targets: bool = False) -> Report:

@@ -8,10 +8,10 @@ from itertools import product
 import pytest
 
 from skip_registry.edits.update import Options, plan_update
-from skip_registry.findings.report import build_report
+from skip_registry.findings.report import report_on
 from skip_registry.model.failure import Failure
 from skip_registry.model.result import Result
-from skip_registry.results.evidence import NoGit
+from skip_registry.results.evidence import NoGit, as_seen
 from skip_registry.results.run import Run
 from skip_registry.results.schema import Collection, Exit, Header
 from skip_registry.store.loader import load
@@ -64,7 +64,7 @@ def test_update_keeps_its_promises(tmp_path, seed):
             assert effect(after, test, target) is None, (test, target)
         elif options["add"] or effect(before, test, target):
             assert effect(after, test, target) is not None, (test, target)
-    report = build_report(runs, after, expect_all_targets=False)
-    assert report.lists["newly_passing"] == []
-    assert not (options["add"] and report.lists["new_failures"])
+    report = report_on(as_seen(after, runs))
+    assert report.newly_passing == []
+    assert not (options["add"] and report.new_failures)
     assert plan_update(after, runs, NoGit(), Options(**options, trust=True)).registry.snapshot == after.snapshot
