@@ -65,6 +65,11 @@ class Case:
     def is_only_renamed(self):
         return self.inherited is not None and self.after.meaning <= self.before.meaning | self.inherited.meaning
 
+    @property
+    def is_only_loosened(self):
+        before, after = ({entry.signature for entry in ruling.entries} for ruling in (self.before, self.after))
+        return before == after and self.before.is_strict and not self.after.is_strict
+
     def __str__(self):
         lines = [f"{self.test} on {self.target} v{self.version}", f"before: {self.before}", f"after: {self.after}"]
         lines += [f"under its old name: {self.inherited}"] if self.inherited else []
@@ -123,6 +128,8 @@ class Judge:
     def _edits_have_evidence(self, case):
         if not case.record.sightings and not case.is_only_renamed:
             self.report(1, "a decision changed with no honest result behind it", case)
+        if case.is_only_loosened and not any(it.passed for it in case.record.sightings):
+            self.report(1, "an xfail was made non-strict with no honest pass behind it", case)
         if case.before.entries and not case.after.entries and case.record.sightings:
             passes = case.record.possible_passes(case.version, clean=case.before.guards_against_death)
             if passes < self._passes_needed(case.before):
