@@ -25,18 +25,23 @@ def last_run(folder: Path) -> list[Path]:
     from skip_registry.results.schema import SUFFIX
     from skip_registry.results.writer import LAST_RUN, batch_of
 
+    files: set[Path] = set()
+    for cache in _caches(folder):
+        files.update((cache / "d" / "skipper" / LAST_RUN).glob(f"*{SUFFIX}"))
+    latest = max(map(batch_of, files), default=None)
+    return sorted(file for file in files if batch_of(file) == latest)
+
+
+def _caches(folder: Path) -> list[Path]:
+    """Where pytest may have put its cache. That depends on its rootdir, and so on how it was started."""
     cwd = Path.cwd()
-    caches = [pytest_settings().cache, *(top / ".pytest_cache" for top in (cwd, *cwd.parents, folder.parent))]
-    # A folder with settings of its own can be pytest's rootdir, and so hold the cache.
-    caches += folder.parent.glob("*/.pytest_cache")
-    project = next((top for top in (cwd, *cwd.parents) if folder.is_relative_to(top)), cwd)
-    files = [
-        file
-        for cache in caches
-        if cache and (cache == caches[0] or cache.is_relative_to(project) or _is_rootdir(cache.parent))
-        for file in (cache / "d" / "skipper" / LAST_RUN).glob(f"*{SUFFIX}")
-    ]
-    return sorted({file for file in files if batch_of(file) == max(map(batch_of, files))})
+    upwards = (cwd, *cwd.parents)
+    project = next((top for top in upwards if folder.is_relative_to(top)), cwd)
+    candidates = [top / ".pytest_cache" for top in (*upwards, folder.parent)]
+    candidates += folder.parent.glob("*/.pytest_cache")  # A folder with settings of its own can be the rootdir.
+    caches = [cache for cache in candidates if cache.is_relative_to(project) or _is_rootdir(cache.parent)]
+    configured = pytest_settings().cache
+    return [configured, *caches] if configured else caches
 
 
 def _is_rootdir(folder: Path) -> bool:

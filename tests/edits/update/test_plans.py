@@ -53,6 +53,13 @@ class ComebackSuite:
             nights.update(accept_changed=True)
         assert (triage(nights.entry()), nights.entry().strict) == (KEPT, True)
 
+    def test_a_skip_without_a_cause_says_nothing_about_a_later_failure(self, nights):
+        nights.list(CRASHES.replace("crash", "untriaged"))
+        nights.play("F PPP")
+        nights.update()
+        nights.play("F")
+        assert "--add lists them" in nights.update()
+
     def test_a_crash_comes_back_as_its_skip(self, nights):
         nights.list(CRASHES)
         nights.play("PPP")

@@ -169,7 +169,6 @@ def _keys(addition: _Addition, file: str | None, work: Workspace) -> Data:
         keys["owner"] = entry.owner
     if problem.action == "xfail" and not names_one_bug(entry.signature):
         keys |= signature_data(problem.signature)
-        keys |= {"action": None, "cause": "untriaged" if entry.is_untriaged else None}
     if problem.action == "skip":
         keys["reason"] = reason_with_victim(entry.reason, problem)
     if not problem.strict:

@@ -74,10 +74,8 @@ def _was_for(entry: Entry, problem: Problem, history: History) -> bool:
         return True
 
     # Its signature can't tell one bug from another, so what the test did under the entry has the last word.
-    while_listed = [it for it in history.attempts if it.result.verdict in ("xfailed", "still_failing")]
+    while_listed = [it for it in history.attempts if it.result.verdict == "xfailed"]
     failures_then = failures_in(while_listed, history)
     failed_so_before = any(fits(problem.signature, failure) for failure in failures_then)
-    if entry.is_skip:
-        return failed_so_before and entry.cause in ("untriaged", "unsupported")
     # A failure that is known under another entry is another cause.
     return fits_them and (failed_so_before or not (failures_then or problem.known_as is not None))

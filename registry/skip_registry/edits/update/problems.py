@@ -7,6 +7,7 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from skip_registry.decision import conditions_hold
+from skip_registry.edits.update.signature_index import SignatureIndex
 from skip_registry.model.entry import Action, Cause, Entry
 from skip_registry.model.failure import Failure
 from skip_registry.model.result import Result
@@ -95,9 +96,8 @@ def loosely_covered(entry: Entry, history: History) -> list[Failure]:
     """
     if not _may_be_loose(entry.signature):
         return []
-    failures = [failure for failure in failures_in(history.recent, history) if fits(entry.signature, failure)]
-    can_do_better = all(failure.statements for failure in failures)
-    return failures if can_do_better and is_from_first_learner(entry.signature, failures) else []
+    failures = [it for it in failures_in(history.recent, history) if it.statements and fits(entry.signature, it)]
+    return failures if is_from_first_learner(entry.signature, failures) else []
 
 
 @lru_cache(maxsize=1 << 12)
@@ -177,11 +177,14 @@ class Problems:
 
     def _entries_that_fit(self, failure: Failure) -> list[Entry]:
         if failure not in self._fitting:
-            self._fitting[failure] = []
-            for signature, entries in self._entries_by_signature.items():
-                if fits(signature, failure) and names_one_bug(signature):
-                    self._fitting[failure] += entries
+            signatures = filter(names_one_bug, self._index.fitting(failure))
+            entries = [entry for signature in signatures for entry in self._entries_by_signature[signature]]
+            self._fitting[failure] = sorted(entries, key=lambda entry: entry.number)
         return self._fitting[failure]
+
+    @cached_property
+    def _index(self) -> SignatureIndex:
+        return SignatureIndex(self._entries_by_signature)
 
     @cached_property
     def _entries_by_signature(self) -> dict[Signature, list[Entry]]:
