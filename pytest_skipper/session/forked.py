@@ -8,11 +8,14 @@ from pytest_skipper.compat import other_plugins
 from pytest_skipper.runtime.attempt import Attempt
 from pytest_skipper.runtime.case import Case
 from pytest_skipper.runtime.display import display
+from pytest_skipper.runtime.failures import Examined
 from pytest_skipper.session.attempts import FORKED_RESULT
 from pytest_skipper.session.messages import unpack
 from pytest_skipper.session.outbox import Outbox
 from pytest_skipper.session.showing import show
 from pytest_skipper.session.stash import case_of
+from skip_registry.model.failure import Failure
+from skip_registry.signatures.recording import recordable
 
 
 class ForkedTests:
@@ -36,8 +39,8 @@ class ForkedTests:
     def _record_crash(self, case: Case, report: pytest.TestReport) -> None:
         """pytest-forked makes a crash an xfail for any xfail mark, even one whose condition is false."""
         attempt = Attempt(case)
-        examined = attempt.examine_text(report.longreprtext, "call")
-        attempt.add_failures(examined._replace(fatal="crashed"))
+        death = recordable(Failure("call", (), report.longreprtext))
+        attempt.add_failures(Examined([death], fatal="crashed"))
         result = attempt.result()
         show(display(case, result), report)
         self._outbox.finished(case.registry.key, result)
