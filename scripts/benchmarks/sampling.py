@@ -16,8 +16,8 @@ from benchmarks.measuring import Bench, Measured, pytest, write
 TESTS = 5000
 CAUSES = 40
 #: Running all the tests would take minutes, so `enforce` mode and pytest's mark each get one in this many.
-ENFORCE_STRIDE = 7
-MARK_STRIDE = 49
+ENFORCE_STRIDE = 13
+MARK_STRIDE = 99
 
 SUITE = f"""
 import copy, os, zlib
@@ -67,7 +67,7 @@ def pytest_make_collect_report(collector):
         report.result = report.result[:{TESTS}:int(os.environ.get("STRIDE", 1))]
         if "MARKED" in os.environ:
             for item in report.result:
-                item.add_marker(pytest.mark.xfail(raises=NotImplementedError))
+                item.add_marker(pytest.mark.xfail)
         start.append(time.process_time())
     return report
 
