@@ -64,10 +64,8 @@ def _never_passed(history: History) -> bool:
 
 def _was_for(entry: Entry, problem: Problem, history: History) -> bool:
     if problem.action != "xfail":
-        # A death has no signature. After many passes, it is more likely a new one.
-        passes = sum(result.outcome == "passed" for result in history.results)
-        was_so = problem.action == "skip" and entry.is_skip and entry.cause == problem.death
-        return was_so and passes < history.policy.skip_passes + history.policy.flaky_passes
+        # A death has no signature, so any of the same kind counts as the same.
+        return problem.action == "skip" and entry.is_skip and entry.cause == problem.death
     failures = [failure for failure in uncovered_failures(history) if fits(problem.signature, failure)]
     fits_them = entry.action == "xfail" and all(fits(entry.signature, failure) for failure in failures)
     if fits_them and names_one_bug(entry.signature):
