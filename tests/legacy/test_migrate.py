@@ -223,3 +223,30 @@ def test_a_decorators_comment_goes_with_it(project):
     assert re.findall("#.*", project.read("test_a.py")) == ["# ---- Convolutions ----"]
     ran = project.skipper("exec", "--", sys.executable, "test_a.py")
     assert "OK (skipped=2, expected failures=1)" in ran.stderr
+
+
+def test_any_layout_and_encoding_is_kept(project):
+    source = """\
+        # coding: latin-1
+        from unittest import (
+            TestCase,  # Größe
+            skip,
+        )
+        import pytest
+        class TestA(TestCase):
+            @(
+                skip("Größe")
+            )
+            def test_x(self): assert False
+        @pytest.mark.parametrize("n", ["ö", pytest.param(
+            "ß", marks=[pytest.mark.slow, pytest.mark.skip],
+        )])
+        def test_y(n): assert n
+    """
+    source = textwrap.dedent(source)
+    project.write("test_a.py", source.replace("\n", "\r\n").encode("latin-1"))
+    assert "2 decorators moved" in project.skipper("migrate", ".").stdout
+    for gone in ("    skip,\n", '    @(\n        skip("Größe")\n    )\n', ", pytest.mark.skip"):
+        source = source.replace(gone, "")
+    assert project.files(".")["test_a.py"].decode("latin-1").replace("\r\n", "\n").split() == source.split()
+    assert project.pytest().tally == "1 passed, 2 skipped"
