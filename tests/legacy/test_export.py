@@ -90,6 +90,12 @@ def test_torch_skips_every_key_that_is_written(project):
     assert len(written) == len(by_torch) - 1 == 5
 
 
+def test_a_bare_name_that_torch_lengthens_is_left_out(project):
+    project.write("test_a.py", GENERATED_SUITE)
+    list_as_skips(project, "test_plain", "test_param", "test_written")
+    assert left_out(project.skipper("export", "text", expect=1)) == {"test_plain", "test_param"}
+
+
 def test_a_base_class_is_followed_into_other_modules(project):
     project.write("base.py", "import expecttest\nclass Own(expecttest.TestCase): pass")
     project.write(

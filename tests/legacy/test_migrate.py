@@ -199,6 +199,7 @@ def test_a_decorators_comment_goes_with_it(project):
         "test_a.py",
         """
         import unittest
+        import pytest
         WHY = "skip now"
         class TestA(unittest.TestCase):
             # TODO: the kernel overflows,
@@ -210,6 +211,8 @@ def test_a_decorators_comment_goes_with_it(project):
             # ---- Convolutions ----
             @unittest.skip("Crashes.")
             def test_heading(self): assert False
+            @pytest.mark.skip(reason="Only pytest obeys this.")
+            def test_marked(self): assert True
         if __name__ == "__main__":
             unittest.main()
         """,

@@ -36,10 +36,13 @@ class WrittenTests:
 
     def is_template(self, test: TestId) -> bool:
         """Whether torch runs tests that are generated from this one, under longer names, in its place."""
-        for written in self._definitions(test.path, test.names[0]):
+        name = test.names[0]
+        is_bare_name = not test.path and len(test.names) == 1
+        owners = self._classes_with(name) if is_bare_name else self._definitions(test.path, name)
+        for written in owners:
             if written.node.name in self._instantiated(written.module):
                 return True
-            method = self._members(written.node).get(test.names[-1]) if len(test.names) == 2 else None
+            method = self._members(written.node).get(test.names[-1])
             if method and any(_is_torchs_parametrize(it, written.module) for it in method.decorator_list):
                 return True
         return False
@@ -54,15 +57,25 @@ class WrittenTests:
             return False
         return True if answers == {True} else None
 
-    def _find_definitions(self, path: str, name: str) -> list[Written]:
+    def _modules_for(self, path: str, name: str) -> list[Module]:
         """With no path, the name is looked for in every test module."""
         files = [path] if path else self._sources.holders(Selector(name, None, (literal(name),), None))
+        modules = [self._modules.at(self._sources.root / file) for file in files]
+        return [module for module in modules if module]
+
+    def _classes_with(self, method: str) -> Iterator[Written]:
+        for module in self._modules_for("", method):
+            for node in self._members(module.tree).values():
+                if method in self._members(node):
+                    yield Written(module, node)
+
+    def _find_definitions(self, path: str, name: str) -> list[Written]:
         found = []
-        for file in files:
-            module = self._modules.at(self._sources.root / file)
-            located = self._modules.find(module, ast.Name(name)) if module else None
-            if module and located and isinstance(located.node, Definition):
+        for module in self._modules_for(path, name):
+            located = self._modules.find(module, ast.Name(name))
+            if located and isinstance(located.node, Definition):
                 found.append(Written(located.module, located.node))
+                # A backend's suite imports a class from PyTorch's, and makes it device-generic itself.
                 if located.module is not module and name in self._instantiated(module):
                     found.append(Written(module, located.node))
         return found
@@ -100,7 +113,7 @@ def _instantiated_in(module: Module) -> set[str]:
     return names
 
 
-def _members_of(node: Definition) -> dict[str, Definition]:
+def _members_of(node: ast.Module | Definition) -> dict[str, Definition]:
     return {member.name: member for member in in_scope(node.body) if isinstance(member, Definition)}
 
 

@@ -1,7 +1,6 @@
 """Moves known-bug decorators from the tests' source into the registry. The source is parsed and never run."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -22,7 +21,7 @@ from skip_registry.legacy.lines import Listed, Place
 from skip_registry.legacy.migrating.comments import Comment, Comments
 from skip_registry.legacy.migrating.exceptions import exception_names
 from skip_registry.legacy.migrating.importers import Importers
-from skip_registry.legacy.migrating.obstacles import Obstacles
+from skip_registry.legacy.migrating.obstacles import Obstacles, is_script
 from skip_registry.legacy.migrating.stripping import strip
 from skip_registry.model.selector import Selector
 from skip_registry.model.test_id import TestId
@@ -30,7 +29,6 @@ from skip_registry.redaction import redact
 from skip_registry.wording import count, shown
 
 _FOLDER = "migrated"
-_RUNS_AS_A_SCRIPT = re.compile(rb"""__name__\s*==\s*["']__main__["']""")
 
 
 @dataclass
@@ -115,7 +113,7 @@ class _Mover:
         stripped = strip(found.module, {bug.decorator.node for bug in moving}, leaving_lines)
         self.migration.changes.append(Change(file, source, stripped))
         self.migration.moved += len(moving)
-        if _RUNS_AS_A_SCRIPT.search(source):
+        if is_script(found.module):
             self.migration.scripts.append(file)
 
     def _sort_out(self, found: Scan, file: Path) -> tuple[list[Bug], list[Kept]]:

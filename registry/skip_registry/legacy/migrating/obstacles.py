@@ -25,9 +25,14 @@ _TORCHS_HARMLESS = re.compile(r"(?i)skip|xfail|expectedFailure|markDynamo|^requi
 _REACHES_OUT = re.compile(rb"f_locals|f_globals|_getframe|currentframe|inspect\.stack|__globals__|__set_name__")
 _NAMESPACES = ("globals", "locals", "vars")
 _EXPECTS_FAILURE = re.compile(r"(?i)xfail|expectedFailure")
+_MAIN_BLOCK = re.compile(rb"""__name__\s*==\s*["']__main__["']""")
 _MOST_BASES = 50
 
 _Function = ast.FunctionDef | ast.AsyncFunctionDef
+
+
+def is_script(module: Module) -> bool:
+    return _MAIN_BLOCK.search(module.source) is not None
 
 
 class Obstacles:
@@ -48,6 +53,8 @@ class Obstacles:
             return "no literal value or id tells its case from the others"
         if self._has_no_effect(bug):
             return "pytest gives it no effect outside a unittest.TestCase, and an entry would have one"
+        if bug.decorator.qualified.startswith("pytest.") and is_script(self._module) and self._is_in_a_test_case(bug):
+            return "unittest ignores a pytest mark when the file is run as a script, and wouldn't ignore an entry"
         if bug.decorator.is_xfail_mark and self._has_another_xfail(bug):
             return "its test has another xfail, and pytest goes by their order"
         if _has_own_backend(bug) and not bug.decorator.mapping_in(self._mapped):
@@ -129,8 +136,12 @@ class Obstacles:
             return False
         if decorator.name != "expectedFailure" and not isinstance(subject, ast.ClassDef):
             return False
+        return not self._is_in_a_test_case(bug)
+
+    def _is_in_a_test_case(self, bug: Bug) -> bool:
+        """A base class from outside the project is taken to be a `unittest.TestCase`."""
         classes = [owner for owner in bug.owners if isinstance(owner, ast.ClassDef)]
-        return not classes or not any(has_other_base for _, has_other_base in self._lineage(classes[-1]))
+        return bool(classes) and any(has_other_base for _, has_other_base in self._lineage(classes[-1]))
 
     def _has_another_xfail(self, bug: Bug) -> bool:
         """pytest obeys only the first mark that applies, whereas entries add up."""
