@@ -85,7 +85,9 @@ class Agenda:
         tests = [test for test in self._tests if test.role == "subject" and test.key not in self._hopeless]
         owed = [test for test in tests if test.key in self._owed]
         repeatable = [test for test in tests if 0 < self._turns[test.key] < self._supervision.repeat]
-        return {test.key for test in owed + self._repeats.worth_repeating(repeatable)}
+        keys = {test.key for test in owed + self._repeats.worth_repeating(repeatable)}
+        self._hopeless.update(test.key for test in repeatable if test.key not in keys)
+        return keys
 
     def describe_coverage(self, checked_now: Collection[str]) -> str:
         """How far this run and the earlier ones have got, and how many more like it a whole pass needs."""

@@ -15,6 +15,7 @@ def attach(config: pytest.Config, outbox: Outbox) -> None:
     if outbox.is_worker:
         from pytest_skipper.isolation.guard import Guard
 
+        outbox.is_replacement = not supervision.describe_tests
         register(Selection(supervision, outbox), "skipper-run-selection")
         register(Guard(config, supervision, outbox), "skipper-guard")
     elif config.getoption("collectonly"):

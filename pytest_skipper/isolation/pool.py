@@ -143,15 +143,14 @@ class Pool:
         if worker.dead_since is not None:
             if self._now > worker.dead_since + _SECONDS_TO_DIE:
                 self._post(worker, self._end, xdist_processes.exit_status(worker.node))
+            elif not worker.has_finished_session:  # A forked child may hold the connection open, and hide the death.
+                strays.kill_strays(self._supervision.batch, worker.name)
         elif xdist_processes.exit_status(worker.node) is not None:
             worker.dead_since = time.monotonic()
-            if not worker.has_finished_session:  # A forked child may hold the connection open, and hide the death.
-                strays.kill_strays(self._supervision.batch, worker.name)
         elif (limit := worker.time_limit) and self._now > worker.since + limit + _SECONDS_FOR_STACKS:
             worker.hung_after = limit
             worker.dead_since = time.monotonic()
             xdist_processes.kill(worker.node)
-            strays.kill_strays(self._supervision.batch, worker.name)
 
     def _end(self, worker: Worker, status: int | None) -> Ended:
         worker.has_ended = True

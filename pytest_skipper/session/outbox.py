@@ -27,6 +27,8 @@ class Outbox:
         self._opened: set[str] = set()
         #: The ids of the tests that a recheck runs as controls.
         self.controls: set[str] = set()
+        #: Under `skipper run`: an earlier worker has said what was collected.
+        self.is_replacement = False
         if not self.is_worker:
             self.recorder = Recorder(config, results)
             config.pluginmanager.register(self.recorder, "skipper-recorder")
@@ -53,7 +55,8 @@ class Outbox:
         self.send(messages.Opened(run, fields))
 
     def collected(self, run: str, collection: Collection) -> None:
-        self.send(messages.Collected(run, encode_collection(collection)))
+        if not self.is_replacement:
+            self.send(messages.Collected(run, encode_collection(collection)))
 
     def started(self, run: str, nodeid: str, result_if_dead: Result) -> None:
         self.send(messages.Started(run, nodeid, encode(self.signed(result_if_dead))))
