@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from skip_registry.findings.report import Report
@@ -40,13 +41,15 @@ class Section(NamedTuple):
 def sections_of(report: Report, quote: Quote) -> list[Section]:
     """What needs action comes first, and what doesn't count comes last."""
     words = _Words(quote)
-    counted = words.about_tests(report, counts=True)
+    passing, changed, new, *quieter = words.about_tests(report, counts=True)
     sections = [
-        *counted[:3],
+        passing,
+        changed,
+        new,
         Section("Unfinished", [words.unfinished(run) for run in reversed(report.unfinished)]),
         Section("Problems", [Group([it.problem], [f"on {words.some(it.targets)}"]) for it in report.problems]),
         Section("Targets that sent no results", [Group([target], []) for target in report.missing_targets]),
-        *counted[3:],
+        *quieter,
         Section("Selectors that match no test", words.unmatched(report)),
         Section("Results that don't count", words.set_aside(report.set_aside)),
     ]
@@ -60,24 +63,31 @@ class _Words:
         self.quote = quote
 
     def about_tests(self, report: Report, *, counts: bool) -> list[Section]:
-        def section(
-            title: str, items: list[Item], key: Callable[[Item], Hashable], say: Callable[[list[Item]], Iterable[str]]
-        ) -> Section:
-            alike = _grouped([item for item in items if item.counts == counts], key)
-            return Section(
-                title, [Group([it.test for it in some], [*self.entries(some), *say(some)]) for some in alike]
-            )
-
+        groups = partial(self.groups, counts=counts)
         return [
-            section("Newly passing", report.newly_passing, _how_it_passes, self.passing),
-            section(
-                "Failing in another way", report.changed_failures, lambda it: (_entries(it), it.cause), self.changed
-            ),
-            section("New failures", report.new_failures, lambda it: it.cause, self.failing),
-            section("Flaky", report.flaky, lambda it: (_entries(it), it.cause), self.failing),
-            section("Passed, but fell back", report.fell_back, lambda it: (it.usage, it.fallbacks), self.fell_back),
-            section("Listed, but not exercised", report.not_exercised, _entries, self.idle),
+            Section("Newly passing", groups(report.newly_passing, _how_it_passes, self.passing)),
+            Section("Failing in another way", groups(report.changed_failures, _cause, self.changed)),
+            Section("New failures", groups(report.new_failures, _cause, self.failing)),
+            Section("Flaky", groups(report.flaky, _cause, self.failing)),
+            Section("Passed, but fell back", groups(report.fell_back, _how_it_fell_back, self.fell_back)),
+            Section("Listed, but not exercised", groups(report.not_exercised, _entries, self.idle)),
         ]
+
+    def groups(
+        self,
+        items: list[Item],
+        key: Callable[[Item], Hashable],
+        say: Callable[[list[Item]], Iterable[str]],
+        *,
+        counts: bool,
+    ) -> list[Group]:
+        """Tests stand together if they have the same entries and the same `key`. `say` words what they share."""
+        chosen = [item for item in items if item.counts == counts]
+        groups = []
+        for alike in _grouped(chosen, lambda item: (_entries(item), key(item))):
+            tests = [item.test for item in alike]
+            groups.append(Group(tests, [*self.entries(alike), *say(alike)]))
+        return groups
 
     def entries(self, items: Sequence[AboutTest]) -> Iterator[str]:
         for citation in items[0].citations[:_MOST_NAMED]:
@@ -159,4 +169,12 @@ def _entries(item: AboutTest) -> Hashable:
 
 def _how_it_passes(item: NewlyPassing) -> Hashable:
     lacking = None if item.fixed_on == item.targets else (item.passes, item.passes_needed)
-    return _entries(item), item.targets, item.fails_on, item.fixed_on, item.usage, lacking
+    return item.targets, item.fails_on, item.fixed_on, item.usage, lacking
+
+
+def _cause(item: Failing) -> Hashable:
+    return item.cause
+
+
+def _how_it_fell_back(item: FellBack) -> Hashable:
+    return item.usage, item.fallbacks
