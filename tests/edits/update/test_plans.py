@@ -252,6 +252,16 @@ class BuildSuite:
         nights.update()
         assert nights.registry.entries[0].when == [{"packages.v": ["<5"]}]
 
+    @pytest.mark.parametrize("selector", ["test_a.py::test_x", "test_a.py"])
+    def test_an_upgrade_out_of_an_entry_is_no_fix_for_the_old_build(self, nights, selector):
+        unless = "{target: a1, packages: {v: '>=10'}}"
+        nights.list(f"- {{tests: {selector}, unless: {unless}, match: sort, reason: R.}}", TWO_TARGETS)
+        nights.play("F", "a1", packages={"v": "9"})
+        nights.play("P", "a1", packages={"v": "11"})
+        nights.play("P", "a2", packages={"v": "9"})
+        nights.update()
+        assert [bool(nights.entry(target=name, packages={"v": "9"})) for name in ("a1", "a2")] == [True, False]
+
     def test_two_packages_that_could_are_no_edit(self, nights):
         nights.list(SORT)
         nights.run(test_x=FAIL, packages={"a": "1", "b": "1"})

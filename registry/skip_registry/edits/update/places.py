@@ -3,6 +3,7 @@
 An edit has to leave the second kind of place as it is.
 """
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
@@ -11,7 +12,7 @@ from skip_registry.decision import conditions_hold
 from skip_registry.edits.update.place import Place, is_span
 from skip_registry.edits.update.versions import release_of, specifiers
 from skip_registry.model.condition import accepts, evaluate_clause, fixed
-from skip_registry.model.entry import Entry, Listing
+from skip_registry.model.entry import Entry, Listing, ListingKey
 from skip_registry.model.fact import ALWAYS_RECORDED, DEFAULTS, FactValue, FactValues
 from skip_registry.model.selector import Selector
 from skip_registry.model.target import declared_targets
@@ -19,6 +20,7 @@ from skip_registry.model.test_id import TestId
 from skip_registry.results.evidence import Evidence, History
 from skip_registry.results.evidence.site import Site
 from skip_registry.results.replay import only
+from skip_registry.results.schema import package_name
 from skip_registry.store.registry import Registry
 
 #: The facts that tell one target from another, beside the project's own axes.
@@ -46,7 +48,7 @@ class Places:
 
     def of(self, history: History, entry: Entry | None) -> Place:
         """Where the history was made, as far as a change to the entry can depend on it."""
-        asked = {fact for clause in entry.conditions for fact in clause} if entry else set()
+        asked = _facts_asked_by(entry)
         facts = {fact: value for fact, value in history.facts.items() if _bears_on_a_change(fact, asked)}
         versions = {}
         for fact in sorted(asked):
@@ -78,6 +80,7 @@ class Places:
             if not any(_has_all(facts, place) for facts in heard):
                 unheard.append(place)
         unheard += self._unmet_alternatives(entry, histories, own)
+        unheard += _earlier_builds(entry, histories)
         return self._under(entry, unheard) + self._untried_values(entry, histories)
 
     def unheard_for_selector(self, listing: Listing, histories: Sequence[History]) -> list[Place]:
@@ -90,6 +93,7 @@ class Places:
         ]
         unheard += [self._for_any_test(it) if "target" in it else it for it in self._silent_targets(entry)]
         unheard += self._unmet_alternatives(entry, histories, {})
+        unheard += _earlier_builds(entry, self._ruled_out[listing.key])
         return self._under(entry, unheard) + self._untried_values(entry, histories)
 
     def may_have_unknown_tests(self, listing: Listing) -> bool:
@@ -99,13 +103,22 @@ class Places:
         places = map(self._for_any_test, [*unsearched, *self._silent_targets(listing.entry)])
         return bool(self._under(listing.entry, places))
 
+    @cached_property
+    def _ruled_out(self) -> defaultdict[ListingKey, list[History]]:
+        """For each listing, the histories of its tests in which its conditions don't hold."""
+        histories = defaultdict(list)
+        for history in self._evidence.each_history():
+            for listing, _ in history.decision.unmet:
+                histories[listing.key].append(history)
+        return histories
+
     def _own_facts(self, history: History) -> dict[str, FactValue | None]:
         """The facts that the test brings to any target."""
         recorded = only(history.results[-1].facts or {}, (*_OF_EITHER, *self._of_tests))
         return {"dtype": None, "op": None} | {fact: value for fact, value in recorded.items() if value is not None}
 
     def _under(self, entry: Entry | None, places: Iterable[FactValues]) -> list[Place]:
-        asked = {fact for clause in entry.conditions for fact in clause} if entry else set()
+        asked = _facts_asked_by(entry)
         return [
             Place({fact: value for fact, value in facts.items() if fact != "op" or fact in asked})
             for facts in places
@@ -220,6 +233,23 @@ class Places:
 
 def is_excepted(registry: Registry, entry: Entry, test: TestId) -> bool:
     return any(listing.excluded and listing.entry.number == entry.number for listing in registry.index.matching(test))
+
+
+def _facts_asked_by(entry: Entry | None) -> set[str]:
+    return {fact for clause in entry.conditions for fact in clause} if entry else set()
+
+
+def _earlier_builds(entry: Entry | None, histories: Iterable[History]) -> Iterator[FactValues]:
+    """A target that has moved on to packages for which the entry doesn't hold has shown no fix for the old ones."""
+    if entry is None:
+        return
+    packages = [fact for fact in _facts_asked_by(entry) if fact.startswith("packages.")]
+    for history in histories if packages else ():
+        if conditions_hold(entry, history.lookup).value is not False:
+            continue
+        for run in {run.packages: run for run in history.runs}.values():
+            versions = {fact: run.header.packages.get(package_name(fact.partition(".")[2])) for fact in packages}
+            yield {**history.facts, **versions}
 
 
 def _broadest_ways(entry: Entry) -> list[dict[str, str]] | None:
