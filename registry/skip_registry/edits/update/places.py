@@ -7,13 +7,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
-from skip_registry.analysis.implication import choices, compatible, situations
+from skip_registry.analysis.implication import compatible, situations
 from skip_registry.decision import conditions_hold
 from skip_registry.edits.update.place import Place, is_span
+from skip_registry.edits.update.targets import Targets, is_at
 from skip_registry.edits.update.versions import release_of, specifiers
-from skip_registry.model.condition import accepts, evaluate_clause, fixed
+from skip_registry.model.condition import accepts, fixed
 from skip_registry.model.entry import Entry, Listing, ListingKey
-from skip_registry.model.fact import ALWAYS_RECORDED, DEFAULTS, FactValue, FactValues
+from skip_registry.model.fact import FactValue, FactValues
 from skip_registry.model.selector import Selector
 from skip_registry.model.target import declared_targets
 from skip_registry.model.test_id import TestId
@@ -23,8 +24,6 @@ from skip_registry.results.replay import only
 from skip_registry.results.schema import package_name
 from skip_registry.store.registry import Registry
 
-#: The facts that tell one target from another, beside the project's own axes.
-_OF_TARGETS = ("target", "device", "accelerator", "backend", "os", "machine", "chip")
 #: A run has these, and a test can bring its own.
 _OF_EITHER = ("device", "backend")
 
@@ -34,7 +33,7 @@ class Places:
         self._evidence = evidence
         self._registry = evidence.registry
         self._manifest = evidence.registry.manifest
-        self._of_tests = ("dtype", "op", "params", *self._manifest.axis_params)
+        self._targets = Targets(evidence)
         self._ways: dict[int, list[dict[str, str]] | None] = {}
         #: For builds that disagree: the package that separates them, and this build's specifier for it.
         self._separated: dict[History, tuple[str, str | None]] = {}
@@ -71,7 +70,7 @@ class Places:
         unheard: list[FactValues] = [
             site.facts | own for site in self._evidence.sites if site not in sites and _may_have(site, histories[0])
         ]
-        for target in self._silent_targets(entry):
+        for target in self._targets.silent(entry):
             # A target that conditions name for what the test fixes itself, such as its device, isn't this test's.
             is_for_other_tests = any(target.get(fact, value) != value for fact, value in own.items())
             if is_for_other_tests and not self._manifest.targets:
@@ -91,7 +90,7 @@ class Places:
             for site in self._evidence.sites
             if self._left_some_out(site, listing) or _lacks_new_tests(site, histories)
         ]
-        unheard += [self._for_any_test(it) if "target" in it else it for it in self._silent_targets(entry)]
+        unheard += [self._for_any_test(it) if "target" in it else it for it in self._targets.silent(entry)]
         unheard += self._unmet_alternatives(entry, histories, {})
         unheard += _earlier_builds(entry, self._ruled_out[listing.key])
         return self._under(entry, unheard) + self._untried_values(entry, histories)
@@ -100,7 +99,7 @@ class Places:
         """Whether the selector may match, somewhere under its entry, a test that no run collected."""
         sites = self._evidence.sites
         unsearched = [site.facts for site in sites if not site.coverage.sees_all(listing.selector, listing.naming)]
-        places = map(self._for_any_test, [*unsearched, *self._silent_targets(listing.entry)])
+        places = map(self._for_any_test, [*unsearched, *self._targets.silent(listing.entry)])
         return bool(self._under(listing.entry, places))
 
     @cached_property
@@ -114,7 +113,7 @@ class Places:
 
     def _own_facts(self, history: History) -> dict[str, FactValue | None]:
         """The facts that the test brings to any target."""
-        recorded = only(history.results[-1].facts or {}, (*_OF_EITHER, *self._of_tests))
+        recorded = only(history.results[-1].facts or {}, (*_OF_EITHER, *self._targets.of_tests))
         return {"dtype": None, "op": None} | {fact: value for fact, value in recorded.items() if value is not None}
 
     def _under(self, entry: Entry | None, places: Iterable[FactValues]) -> list[Place]:
@@ -131,7 +130,7 @@ class Places:
     @cached_property
     def _brought_by_tests(self) -> set[str]:
         """The facts that some tests have of their own, so that a run's value needn't be theirs."""
-        brought = set(self._of_tests)
+        brought = set(self._targets.of_tests)
         for run in self._evidence.runs:
             for facts in run.fact_sets:
                 brought.update(only(facts, _OF_EITHER))
@@ -155,39 +154,6 @@ class Places:
                 return True
         return False
 
-    def _silent_targets(self, entry: Entry | None) -> list[FactValues]:
-        """The targets with no run. Where none is declared, a new entry must also spare the run that sets no fact."""
-        if entry or self._manifest.targets or any(map(_sets_no_fact, self._evidence.sites)):
-            return self._targets_without_runs
-        plain = dict.fromkeys(("accelerator", *self._manifest.axes)) | only(DEFAULTS, _OF_TARGETS)
-        return [*self._targets_without_runs, plain]
-
-    @cached_property
-    def _targets_without_runs(self) -> list[FactValues]:
-        """Of the declared targets or, with none declared, of those that the registry's conditions name."""
-        if self._manifest.targets:
-            heard = {name for site in self._evidence.sites for name in site.targets}
-            return [facts for name, facts in declared_targets(self._manifest).items() if name not in heard]
-        visited = [facts for site in self._evidence.sites for facts in self._places_in[site]]
-        return [named for named in self._named_targets() if not any(_is_at(named, facts) for facts in visited)]
-
-    def _named_targets(self) -> list[dict[str, str]]:
-        facts = [fact for fact in (*_OF_TARGETS, *self._manifest.axes) if fact not in (*self._of_tests, "has")]
-        named: dict[frozenset[tuple[str, str]], dict[str, str]] = {}
-        for entry in self._registry.entries:
-            for clause in entry.conditions:
-                named.update((frozenset(choice.items()), choice) for choice in choices(only(clause, facts)) if choice)
-        return list(named.values())
-
-    @cached_property
-    def _places_in(self) -> dict[Site, list[FactValues]]:
-        """One process can hold several devices and backends."""
-        places: dict[Site, list[FactValues]] = {}
-        for site in self._evidence.sites:
-            own = {frozenset(only(facts, _OF_TARGETS).items()) for run in site.runs for facts in run.fact_sets}
-            places[site] = [site.facts, *(site.facts | dict(facts) for facts in own)]
-        return places
-
     def _unmet_alternatives(
         self, entry: Entry | None, histories: Sequence[History], own: FactValues
     ) -> list[FactValues]:
@@ -205,19 +171,12 @@ class Places:
         heard = [place.facts for place in {self.of(history, entry) for history in histories}]
         unmet: list[FactValues] = []
         for way in ways:
-            of_the_run = {fact: value for fact, value in way.items() if fact not in only(way, self._of_tests)}
-            if any(_is_at(of_the_run, facts) for facts in heard) or self._is_for_other_tests(of_the_run):
+            of_the_run = {fact: value for fact, value in way.items() if fact not in only(way, self._targets.of_tests)}
+            if any(is_at(of_the_run, facts) for facts in heard) or self._targets.is_for_other_tests(of_the_run):
                 continue
             if compatible(way, own):
                 unmet += [{**way, **target, **own} for target in targets if compatible(of_the_run, target)]
         return unmet
-
-    def _is_for_other_tests(self, way: Mapping[str, str]) -> bool:
-        """Whether the runs had other tests with this device or backend of their own."""
-        return any(
-            not _is_at(way, site.facts) and any(_is_at(way, facts) for facts in places)
-            for site, places in self._places_in.items()
-        )
 
     def _untried_values(self, entry: Entry | None, histories: Sequence[History]) -> list[Place]:
         """Without targets, a run speaks only for the values that it had: one chip of a pattern, one version of many."""
@@ -289,12 +248,3 @@ def _lacks_new_tests(site: Site, histories: Sequence[History]) -> bool:
 
 def _has_all(facts: FactValues, wanted: FactValues) -> bool:
     return all(facts.get(fact) == value for fact, value in wanted.items())
-
-
-def _is_at(wanted: Mapping[str, str], facts: FactValues) -> bool:
-    return bool(evaluate_clause({fact: [value] for fact, value in wanted.items()}, fixed(facts)).value)
-
-
-def _sets_no_fact(site: Site) -> bool:
-    chosen = site.runs[0].header.facts.items()
-    return all(fact in ALWAYS_RECORDED or value == DEFAULTS.get(fact) for fact, value in chosen)
