@@ -25,9 +25,14 @@ class Fixture(NamedTuple):
     def is_set_up(self) -> bool:
         return self.function.startswith("setUp")
 
+    @property
+    def is_of_a_class(self) -> bool:
+        return self.function.endswith("Class")
+
     def serves(self, test: unittest.TestCase) -> bool:
+        """This goes by name, which the classes that one function makes all share."""
         cls = type(test)
-        return self.owner == (cls.__module__ if "Module" in self.function else f"{cls.__module__}.{cls.__qualname__}")
+        return self.owner == (f"{cls.__module__}.{cls.__qualname__}" if self.is_of_a_class else cls.__module__)
 
 
 def method_name(test: unittest.TestCase) -> str:

@@ -8,7 +8,6 @@ import unittest
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from pathlib import Path
 from types import ModuleType
 from typing import Any
 
@@ -18,6 +17,7 @@ from pytest_skipper.unittest import naming
 from pytest_skipper.unittest.handover import Handover
 from pytest_skipper.unittest.imports import Imports
 from pytest_skipper.unittest.process import Process
+from pytest_skipper.unittest.script import running_script
 from pytest_skipper.unittest.suite_run import SuiteRun
 from skip_registry.errors import SkipperError
 
@@ -47,7 +47,7 @@ class _Patches:
         _wrap(unittest.TestLoader, "loadTestsFromModule", self._load_module)
         _wrap(unittest.TestLoader, "loadTestsFromName", self._load_name)
         _wrap(unittest.TestLoader, unittest_internals.DISCOVERY_STEP, self._discover_file)
-        if script := _test_script():
+        if script := running_script():
             with _errors_as_exit():
                 self._imports.watch_script(script)
 
@@ -88,27 +88,31 @@ class _Patches:
         return result
 
     def _load_module(self, load: Any, loader: Any, module: ModuleType, *arguments: Any, **options: Any) -> Any:
+        if module is sys.modules.get("__main__"):
+            self._imports.note_script_imported()
         suite = load(loader, module, *arguments, **options)
         naming.note_module(suite, module)
         return suite
 
     def _load_name(self, load: Any, loader: Any, name: str, module: ModuleType | None = None) -> Any:
-        if module is None and not self._may_import(name):
-            return loader.suiteClass()
-        suite = load(loader, name, module)
+        with self._importing(None if module else name) as may_load:
+            suite = load(loader, name, module) if may_load else loader.suiteClass()
         if found_in := naming.module_in(name, module):
             naming.note_module(suite, found_in)
         return suite
 
     def _discover_file(self, discover: Any, loader: Any, path: str, pattern: str, *arguments: Any) -> Any:
-        name = unittest_internals.discovered_module(loader, path, pattern)
-        if name and not self._may_import(name):
-            return unittest_internals.NOTHING_DISCOVERED
-        return discover(loader, path, pattern, *arguments)
+        with self._importing(unittest_internals.discovered_module(loader, path, pattern)) as may_load:
+            return discover(loader, path, pattern, *arguments) if may_load else unittest_internals.NOTHING_DISCOVERED
 
-    def _may_import(self, name: str) -> bool:
-        with _errors_as_exit():
-            return not self._is_outermost or self._imports.load(name)
+    @contextmanager
+    def _importing(self, name: str | None) -> Iterator[bool]:
+        """Gives whether the loader may go on to the module with this name, if there is one to import."""
+        if name is None or not self._is_outermost:
+            yield True
+            return
+        with _errors_as_exit(), self._imports.ahead_of_loader(name) as may_load:
+            yield may_load
 
 
 def _wrap(cls: type, name: str, wrapper: Callable[..., Any]) -> None:
@@ -119,14 +123,6 @@ def _wrap(cls: type, name: str, wrapper: Callable[..., Any]) -> None:
         return wrapper(original, *arguments, **options)
 
     setattr(cls, name, method)
-
-
-def _test_script() -> Path | None:
-    """The file that Python was started on, if it is named like a test module."""
-    file = getattr(sys.modules.get("__main__"), "__file__", None)
-    name = os.path.basename(file or "")
-    is_test_module = name.startswith("test") or name.endswith("_test.py")
-    return Path(file) if file and is_test_module and "--use-pytest" not in sys.argv else None
 
 
 @contextmanager

@@ -28,6 +28,7 @@ class SuiteRun:
     - `_waiting` holds the planned tests that haven't been reached, by `id`, as two tests can be equal.
     - `_latest` is the test that was started last. Its result is written when the next one starts or the run ends, since
       a failure in its class's teardown is its own, as it is under pytest.
+    - `_unshown` holds the skips that have been passed while the runner still waits for the latest test's outcome.
     """
 
     def __init__(self, process: Process, imports: Imports, suite: object, result: unittest.TestResult) -> None:
@@ -39,6 +40,7 @@ class SuiteRun:
         self._tests = list(naming.each_test(suite))
         self._waiting = {id(it.test): it for it in plan(self._tests, process)}
         self._latest: RunningTest | None = None
+        self._unshown: list[Report] = []
         self._recording = Recording(process)
 
     def run(self, run_suite: Callable[[], object]) -> None:
@@ -51,24 +53,27 @@ class SuiteRun:
             with self._tap.diverted_to(self._hear), without_idle_fixtures(self._tests, list(self._waiting.values())):
                 self._tests.clear()  # A suite lets go of each test that has run, and with it the test's memory.
                 self._show_imports()
-                run_suite()
-                self._settle()
+                try:
+                    run_suite()
+                finally:
+                    self._settle()
             finished = not any(it.runs for it in self._waiting.values())
         finally:
             self._recording.end(finished=finished)
 
     def run_test(self, test: unittest.TestCase, call: Callable[[], object]) -> None:
         """`call` runs the test as unittest would."""
-        self._settle()
         planned = self._waiting.pop(id(test), None)
         if planned is None:  # A suite of the project's own made it just now, or no registry is about it.
             planned = next(iter(plan([test], self._process)), None)
-        if planned is None:
-            call()
-        elif planned.runs:
+        if planned and not planned.runs:
+            self._pass_over(planned)
+            return
+        self._settle()
+        if planned:
             self._attempt(planned, call)
         else:
-            self._pass_over(planned)
+            call()
 
     def _attempt(self, planned: PlannedTest, call: Callable[[], object]) -> None:
         handover = self._process.handover
@@ -82,6 +87,9 @@ class SuiteRun:
         try:
             with self._recording.black_box.deadline(handover.timeout) if handover.rechecked_causes else nullcontext():
                 running.run(call)
+        except BaseException:
+            self._latest = None  # A test that Ctrl-C cut short has shown nothing.
+            raise
         finally:
             self.is_in_a_test = False
 
@@ -93,14 +101,24 @@ class SuiteRun:
             self.result.stop()
 
     def _pass_over(self, planned: PlannedTest) -> None:
-        self.result.startTest(planned.test)
-        if planned.role == "left_out":
-            reports = [Report("addSkip", planned.test, (_NOT_RECHECKED,))]
-        else:
+        reason = _NOT_RECHECKED
+        if planned.role == "withheld":
             result = planned.case.result("not_run")
-            reports = reports_for(planned.test, result, display(planned.case, result))
+            reason = display(planned.case, result).text
             self._recording.add_result(planned.case, result)
-        for report in (*reports, Report("stopTest", planned.test)):
+        self._unshown.append(Report("addSkip", planned.test, (reason,)))
+        if self._latest is None or self._latest.is_shown:
+            self._show_skips()
+
+    def _show_skips(self) -> None:
+        for skip in self._unshown:
+            self._show_whole(skip.subject, [skip])
+        self._unshown.clear()
+
+    def _show_whole(self, test: unittest.TestCase, reports: list[Report]) -> None:
+        """Tell the runner of a test that it hasn't started."""
+        self.result.startTest(test)
+        for report in (*reports, Report("stopTest", test)):
             self._tap.deliver(report)
 
     def _settle(self) -> None:
@@ -109,6 +127,7 @@ class SuiteRun:
             latest, self._latest = self._latest, None
             latest.show()
             self._record(latest.case, latest.result(), latest.display())
+        self._show_skips()
 
     def _record(self, case: Case, result: Result, shown: Display) -> None:
         self._recording.add_result(case, result)
@@ -122,9 +141,7 @@ class SuiteRun:
             self._record(case, result, shown)
             # The loader has a test of its own that fails for a module which isn't excused.
             if not result.failures or shown.status == "xfailed":
-                self.result.startTest(stand_in)
-                for report in (*reports_for(stand_in, result, shown), Report("stopTest", stand_in)):
-                    self._tap.deliver(report)
+                self._show_whole(stand_in, reports_for(stand_in, result, shown))
 
     def _hear(self, report: Report) -> None:
         fixture = unittest_internals.fixture_of(report.subject)
@@ -146,8 +163,7 @@ class SuiteRun:
     def _hear_set_up(self, fixture: Fixture, report: Report) -> None:
         """unittest reports it once and passes over the tests. Each of them gets it as its own result."""
         self._settle()
-        from_first = dropwhile(lambda it: not fixture.serves(it.test), self._waiting.values())
-        affected = list(takewhile(lambda it: fixture.serves(it.test), from_first))
+        affected = self._next_served_by(fixture)
         is_excused = bool(affected)
         for planned in affected:
             del self._waiting[id(planned.test)]
@@ -157,6 +173,13 @@ class SuiteRun:
                 self._pass_over(planned)
         if not is_excused:
             self._tap.deliver(report)
+
+    def _next_served_by(self, fixture: Fixture) -> list[PlannedTest]:
+        from_first = dropwhile(lambda it: not fixture.serves(it.test), self._waiting.values())
+        served = list(takewhile(lambda it: fixture.serves(it.test), from_first))
+        if fixture.is_of_a_class:
+            return list(takewhile(lambda it: type(it.test) is type(served[0].test), served))
+        return served
 
     def _end_in_set_up(self, planned: PlannedTest, report: Report) -> bool:
         """Returns whether the registry excuses it."""

@@ -4,6 +4,7 @@ The tests keep the runner's own object, as torch and xmlrunner read and change i
 report an outcome are replaced, on that one instance.
 """
 
+import inspect
 import sys
 import unittest
 from collections.abc import Callable, Iterator
@@ -63,11 +64,13 @@ class Tap:
                 delattr(self.result, name)
             vars(self.result).update(own_attributes)
 
-    def _divert(self, listener: Callable[[Report], None], method: str, subject: Any, *details: Any) -> None:
+    def _divert(self, listener: Callable[[Report], None], method: str, *arguments: Any, **keywords: Any) -> None:
         if self._is_delivering:  # One of the runner's methods calls another.
-            self._methods[method](subject, *details)
-        else:
-            listener(Report(method, subject, details))
+            self._methods[method](*arguments, **keywords)
+            return
+        if keywords:
+            arguments = inspect.signature(self._methods[method]).bind(*arguments, **keywords).args
+        listener(Report(method, arguments[0], arguments[1:]))
 
     def deliver(self, report: Report) -> None:
         self._is_delivering = True
