@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from support.github_server import DROP, SITE, TOKEN, GitHub, complaint, primary_limit, secondary_limit
+from support.github_server import DROP, SITE, TOKEN, GitHub, Reply, complaint, primary_limit, secondary_limit
 
 LISTS = ("closed_but_listed", "fixed_but_open", "moved", "unchecked")
 
@@ -96,6 +96,10 @@ def test_passing_trouble_is_waited_out(project, github):
     [
         ([primary_limit(3000)], TOKEN, "rate limit is reached"),
         ([DROP] * 3, TOKEN, "can't be reached"),
+        ([complaint(429, "Slow down", retry_after="Tue, 5 Jan 2027 00:00:00 GMT")], TOKEN, "as GitHub's API does"),
+        ([Reply(200, [], {"link": '<?page=2>; rel="next"'})] * 2, TOKEN, "in a circle"),
+        ([Reply(200, [], {"link": '<//127.0.0.1:port/>; rel="next"'})], TOKEN, "as GitHub's API does"),
+        ([Reply(200, "<html>Sign in</html>")], TOKEN, "as GitHub's API does"),
         ([], "ghp_expired", "refuses the token"),
         ([], "two\nlines", "stray character"),
     ],
@@ -126,5 +130,7 @@ def test_the_repository_comes_from_the_remote(project, github):
     del project.env["GITHUB_REPOSITORY"]
     assert compared(project) == {"unchecked": ["#1"]}
     project.commit()
+    project.git("remote", "add", "inhouse", "https://git.example/acme/npu.git")
+    assert compared(project) == {"unchecked": ["#1"]}
     project.git("remote", "add", "origin", "git@github.example:acme/npu.git")
     assert compared(project, expect=1) == {"closed_but_listed": [issue.url]}

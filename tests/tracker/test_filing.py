@@ -123,3 +123,45 @@ def test_an_issue_whose_url_was_never_merged_is_not_closed(failing, github):
     failing.git("checkout", "skiplists")
     failing.skipper("issues", "--close")
     assert github.issues["acme/npu"][0].state == "open"
+
+
+def test_another_registry_of_the_repository_leaves_the_issue_alone(failing, github):
+    failing.skipper("issues", "results", "--file", "--limit", "1")
+    failing.write("other/skiplists/skipper.yaml", "version: 1")
+    failing.write("other/test_a.py", SUITE.replace("raise NotImplementedError", "str"))
+    failing.commit("Add a project whose tests have the same names, and pass")
+    failing.pytest("--skipper-results", "results", "-k", "sort", cwd="other", expect=0)
+    failing.skipper("issues", "results", "--close", cwd="other")
+    assert github.issues["acme/npu"][0].state == "open"
+
+
+def test_only_a_commit_that_took_the_tests_off_closes_without_results(project, github):
+    project.registry()
+    project.commit()
+    project.git("branch", "older")
+    project.registry(ENTRIES)
+    project.skipper("issues", "--file", "--limit", "1")
+    project.commit()
+    (issue,) = github.issues["acme/npu"]
+
+    project.git("checkout", "older")
+    project.skipper("issues", "--close")
+    project.git("checkout", "main")
+    project.skipper("remove", "--entry", issue.url)
+    assert "HEAD still cites it" in project.skipper("issues", "--close").stdout
+    assert issue.state == "open"
+    project.commit()
+    project.skipper("issues", "--close")
+    assert issue.state == "closed"
+
+
+def test_an_issue_stays_open_while_its_cause_blocks_other_tests(project, github):
+    project.write("test_a.py", SUITE)
+    project.registry()
+    project.commit()
+    project.pytest("--skipper-results", "results", "-k", "sort", expect=1)
+    project.skipper("issues", "results", "--file")
+    project.write("test_b.py", SUITE)
+    fix_sort(project)
+    project.skipper("issues", "results", "--close")
+    assert github.issues["acme/npu"][0].state == "open"

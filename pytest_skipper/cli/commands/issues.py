@@ -46,14 +46,17 @@ def issues(
         from skip_registry.tracker.closing import close_issues
         from skip_registry.tracker.comparison import compare
         from skip_registry.tracker.formats import RENDERERS
-        from skip_registry.tracker.stamp import own_issues
+        from skip_registry.tracker.stamp import home_of, own_issues
 
         render = RENDERERS[choose("format", form, RENDERERS)]
-        branches = _registries_on(branch, draft.registry)
-        evidence = _evidence(draft.registry, results)
         git = LocalGit(folder)
-        will_write = file or close
-        own = own_issues(client, thoroughly=will_write) if will_write or client.server.repository else []
+        # An edit that isn't committed may yet be thrown away, so the last commit always has a say.
+        revisions = ["HEAD"] if close and git.head else []
+        branches = _registries_on([*revisions, *(branch or ())], draft.registry)
+        evidence = _evidence(draft.registry, results)
+        own = []
+        if file or close or client.server.repository:
+            own = own_issues(client, home_of(draft.registry, git), thoroughly=file or close)
         comparison = compare(draft.registry, evidence, git, client, own)
         print(render(comparison), flush=True)
 
@@ -66,10 +69,10 @@ def issues(
     raise typer.Exit(1 if comparison.closed_but_listed else 0)
 
 
-def _registries_on(branches: list[str] | None, present: Registry) -> dict[str, Registry]:
+def _registries_on(branches: list[str], present: Registry) -> dict[str, Registry]:
     from skip_registry.store.repository import Repository
 
-    return {name: Repository(present.folder).registry(name, present) for name in branches or ()}
+    return {name: Repository(present.folder).registry(name, present) for name in branches}
 
 
 def _evidence(registry: Registry, results: list[Path] | None) -> Evidence | None:

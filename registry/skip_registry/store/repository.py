@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
 from skip_registry.errors import InvalidInput, SkipperError
 from skip_registry.store.discovery import MANIFEST
@@ -21,10 +22,15 @@ import git
 
 _DEEPEN = "This clone is shallow. Run `git fetch --unshallow`, or set `fetch-depth: 0` in actions/checkout."
 #: As in https://host/owner/name.git and git@host:owner/name.git.
-_ON_A_SERVER = re.compile(r"(?!file:)(?:\w+://[^/]+/|[^/]+:)(?P<name>[^/]+/[^/]+?)(?:\.git)?/?")
+_ON_A_SERVER = re.compile(r"(?!file:)(?P<server>\w+://[^/]+/|[^/]+:)(?P<name>[^/]+/[^/]+?)(?:\.git)?/?")
 #: A log of this branch with each commit's files, whatever the user's settings. A merge counts as one change.
 _LOG_OF_FILES = "log --first-parent -m --root --raw --no-abbrev --no-renames --no-show-signature -z".split()
 _COMMITS_SEARCHED_FOR_RENAMES = 1000
+
+
+def _host_of(server: str) -> str | None:
+    """Of `https://user@host:8443/` or `git@host:`."""
+    return urlsplit(server if "://" in server else f"ssh://{server}").hostname
 
 
 class Revision(NamedTuple):
@@ -174,11 +180,11 @@ class Repository:
             messages[commit] = message
         return messages
 
-    def remote_names(self) -> set[str]:
-        """Each remote on a server, as `owner/name` in lower case."""
+    def remote_names(self, host: str | None = None) -> set[str]:
+        """Each remote on the host, or on any server, as `owner/name` in lower case."""
         addresses = [line.split()[1] for line in self._git("remote", "--verbose").splitlines() if " " in line]
         on_servers = filter(None, map(_ON_A_SERVER.fullmatch, addresses))
-        return {address["name"].lower() for address in on_servers}
+        return {address["name"].lower() for address in on_servers if host in (None, _host_of(address["server"]))}
 
     def renames(self, root: Path) -> dict[str, str]:
         """What each renamed file under the root is called now, over the last thousand commits and the index."""
@@ -229,3 +235,11 @@ def _changed_files(fields: list[str]) -> Iterator[_ChangedFile]:
 
 def _is_a_file(mode: str) -> bool:
     return mode.startswith("100")
+
+
+def remote_names(folder: Path, host: str | None = None) -> set[str]:
+    """Like the method, for a folder that need not be in git."""
+    try:
+        return Repository(folder).remote_names(host)
+    except SkipperError:
+        return set()

@@ -101,18 +101,23 @@ class Client:
         return f"{self.server.api}/repos/{issue.repository}/issues/{issue.number}"
 
     def _pages(self, url: str, filters: dict[str, str]) -> Iterator[httpx.Response]:
-        response = self._read(str(httpx.URL(url, params={**filters, "per_page": PAGE_SIZE})))
-        yield response
-        while "next" in response.links:
-            response = self._read(str(response.url.join(response.links["next"]["url"])))
+        page = str(httpx.URL(url, params={**filters, "per_page": PAGE_SIZE}))
+        seen = set()
+        while page not in seen:
+            seen.add(page)
+            response = self._read(page)
             yield response
+            if "next" not in response.links:
+                return
+            page = _resolved(response.links["next"]["url"], response)
+        raise SkipperError("GitHub's pages lead in a circle.")
 
     def _read(self, url: str) -> httpx.Response:
         for _ in range(_MOST_REDIRECTS):
             response = self._send("GET", url)
             if not response.has_redirect_location:
                 return response
-            url = str(response.url.join(response.headers["location"]))
+            url = _resolved(response.headers["location"], response)
         raise Unavailable("GitHub redirects in a circle.")
 
     def _write(self, method: str, url: str, content: dict[str, object]) -> httpx.Response:
@@ -138,6 +143,8 @@ class Client:
             raise _refusal(error.response.raw_response) from None
         except RequestError as error:
             raise SkipperError(f"{self.server.api} can't be reached: {_quoted(str(error.exc))}") from None
+        except ValueError as error:  # githubkit reads a rate limit's headers as whole numbers.
+            raise _not_github(url, error) from None
 
 
 def _retry(error: GitHubException, retries: int) -> RetryOption:
@@ -175,7 +182,18 @@ def _decode(response: httpx.Response, kind: type[T]) -> T:
     try:
         return msgspec.json.decode(response.content, type=kind)
     except msgspec.DecodeError as error:
-        raise SkipperError(f"{response.url} didn't answer as GitHub's API does: {error}.") from None
+        raise _not_github(str(response.url), error) from None
+
+
+def _resolved(link: str, response: httpx.Response) -> str:
+    try:
+        return str(response.url.join(link))
+    except (httpx.InvalidURL, ValueError) as error:
+        raise _not_github(str(response.url), error) from None
+
+
+def _not_github(url: str, error: Exception) -> SkipperError:
+    return SkipperError(f"{url} didn't answer as GitHub's API does: {_quoted(str(error))}.")
 
 
 def _quoted(text: str) -> str:

@@ -39,6 +39,6 @@ def close_issues(
 def _comment(drift: Drift, branches: list[str], commit: str | None) -> str:
     lines = ["Closed by `skipper issues --close`.", "", f"- Evidence: {code(drift.detail)}"]
     lines.append(f"- No entry cites this issue at {commit}." if commit else "- No entry cites this issue.")
-    if branches:
-        lines.append(f"- Nor does one on {', '.join(map(code, branches))}.")
+    if others := [name for name in branches if name != "HEAD"]:
+        lines.append(f"- Nor does one on {', '.join(map(code, others))}.")
     return "\n".join([*lines, "", _MARK])

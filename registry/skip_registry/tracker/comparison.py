@@ -14,8 +14,8 @@ from skip_registry.tracker import fixes
 from skip_registry.tracker.client import Client, Unavailable
 from skip_registry.tracker.lookup import look_up
 from skip_registry.tracker.replies import RemoteIssue
-from skip_registry.tracker.stamp import OwnIssue
-from skip_registry.tracker.untracked import Untracked, find_untracked
+from skip_registry.tracker.stamp import OwnIssue, Stamp, home_of
+from skip_registry.tracker.untracked import Untracked, all_causes, find_untracked
 
 
 class Drift(NamedTuple):
@@ -46,17 +46,23 @@ def compare(
     registry: Registry, evidence: Evidence | None, git: Git, client: Client, own: Sequence[OwnIssue]
 ) -> Comparison:
     server = client.server
-    comparison = Comparison(registry, untracked=find_untracked(registry, evidence, own))
+    causes = all_causes(registry, evidence)
+    home = home_of(registry, git)
+    comparison = Comparison(registry, untracked=find_untracked(causes, registry, home, own))
     citing = _entries_by_issue(comparison, client)
     fixed = fixes.lately_gone(registry, git, server)
     if evidence and citing:
         fixed |= fixes.about_to_go(evidence, server)
 
+    # A stamp remembers only some of its cause's tests. Others may still be blocked when those are fixed.
+    standing = [Stamp.of(cause, cause.entries, registry, home) for cause in causes]
     for remote, stamp in own:
         issue = Issue(server.host, server.repository, remote.number)
         if remote.is_open and issue not in citing:
             fixed.pop(issue, None)
-            if why := fixes.fix_of_own(stamp, registry, evidence):
+            if any(map(stamp.is_for_the_cause_of, standing)):
+                continue
+            if why := fixes.fix_of_own(stamp, registry, evidence, git):
                 comparison.closable.append(Drift(remote.html_url, why, (), remote))
     comparison.fixed_but_open += comparison.closable
 

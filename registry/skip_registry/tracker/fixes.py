@@ -1,6 +1,6 @@
 """The issues whose tests are all fixed, each with the evidence in words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta, timezone
 
 from skip_registry.analysis.generated_names import guess
@@ -9,7 +9,7 @@ from skip_registry.edits.update import Options, plan_update
 from skip_registry.model.issue import Issue
 from skip_registry.model.selector import Selector
 from skip_registry.results.evidence import Evidence
-from skip_registry.results.evidence.git import Git
+from skip_registry.results.evidence.git import Git, RegistryChange
 from skip_registry.store.registry import Registry
 from skip_registry.tracker.server import Server
 from skip_registry.tracker.stamp import Stamp
@@ -42,7 +42,7 @@ def lately_gone(registry: Registry, git: Git, server: Server) -> dict[Issue, str
     cited = cited_in(registry, server)
     gone: dict[Issue, str] = {}
     still_listed: set[Issue] = set()
-    for change in git.registry_changes(datetime.now(timezone.utc) - _FOLLOWED_FOR):
+    for change in _recent_changes(git):
         before = change.before()
         for entry in before.entries:
             issue = server.locate(entry.issue or "")
@@ -55,7 +55,7 @@ def lately_gone(registry: Registry, git: Git, server: Server) -> dict[Issue, str
     return {issue: why for issue, why in gone.items() if issue not in still_listed}
 
 
-def fix_of_own(stamp: Stamp, registry: Registry, evidence: Evidence | None) -> str | None:
+def fix_of_own(stamp: Stamp, registry: Registry, evidence: Evidence | None, git: Git) -> str | None:
     """For an issue that Skipper opened. That no entry cites it isn't enough: its URL may not have been merged yet."""
     try:
         selectors = [Selector.parse(test) for test in stamp.tests]
@@ -77,7 +77,18 @@ def fix_of_own(stamp: Stamp, registry: Registry, evidence: Evidence | None) -> s
     watched = count(len(selectors), "test")
     if passing == len(selectors):
         return f"the {watched} that it was opened with passed on {', '.join(sorted(targets))}"
-    return f"no entry lists the {watched} that it was opened with any longer" if stamp.were_listed else None
+    if stamp.were_listed and _were_lately_listed(selectors, git):
+        return f"no entry lists the {watched} that it was opened with any longer"
+    return None
+
+
+def _were_lately_listed(selectors: list[Selector], git: Git) -> bool:
+    """A branch that never had the entries says nothing about their tests."""
+    return any(_lists_any(change.before(), selectors) for change in _recent_changes(git))
+
+
+def _recent_changes(git: Git) -> Sequence[RegistryChange]:
+    return git.registry_changes(datetime.now(timezone.utc) - _FOLLOWED_FOR)
 
 
 def _lists_any(registry: Registry, selectors: Iterable[Selector]) -> bool:

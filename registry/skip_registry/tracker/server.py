@@ -1,7 +1,7 @@
 """Which GitHub to ask, as whom, and about which repository. It is told by the variables that Actions sets."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
@@ -23,11 +23,16 @@ class Server:
     token: str | None = field(repr=False)
 
     @classmethod
-    def from_environment(cls, environment: Mapping[str, str], remotes: Collection[str] = ()) -> "Server":
-        """Without GITHUB_REPOSITORY, the repository is that of the git remotes, if they all name the same."""
+    def from_environment(cls, environment: Mapping[str, str], remotes_on: Callable[[str], Collection[str]]) -> "Server":
+        """Without GITHUB_REPOSITORY, the repository is that of the git remotes on this server, if they agree.
+
+        The name of a remote elsewhere may be a stranger's here, or that of a public mirror.
+        """
         site = (environment.get("GITHUB_SERVER_URL") or _PUBLIC_SITE).rstrip("/")
         api = environment.get("GITHUB_API_URL") or (_PUBLIC_API if site == _PUBLIC_SITE else f"{site}/api/v3")
-        repository = environment.get("GITHUB_REPOSITORY") or (min(remotes) if len(remotes) == 1 else None)
+        repository = environment.get("GITHUB_REPOSITORY") or None
+        if repository is None and len(remotes := remotes_on(urlsplit(site).hostname or "")) == 1:
+            (repository,) = remotes
         token = (environment.get("GITHUB_TOKEN") or environment.get("GH_TOKEN") or "").strip()
         if not re.fullmatch(r"[!-~]*", token):  # An HTTP library's complaint would quote it.
             raise SkipperError("the token in GITHUB_TOKEN or GH_TOKEN has a space or another stray character in it.")

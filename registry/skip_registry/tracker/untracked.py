@@ -21,16 +21,16 @@ class Untracked(NamedTuple):
     opened: RemoteIssue | None
 
 
-def find_untracked(registry: Registry, evidence: Evidence | None, own: Sequence[OwnIssue]) -> list[Untracked]:
-    """Largest first."""
-    causes = _all_causes(registry, evidence)
+def find_untracked(
+    causes: Sequence[RankedCause], registry: Registry, home: str, own: Sequence[OwnIssue]
+) -> list[Untracked]:
     causes_by_entry = Counter(entry.number for cause in causes for entry in cause.entries)
     untracked = []
     for cause in causes:
         if cause.issue or not cause.is_known or _is_no_bug(cause):
             continue
         own_entries = [entry for entry in cause.entries if causes_by_entry[entry.number] == 1]
-        stamp = Stamp.of(cause, own_entries, registry)
+        stamp = Stamp.of(cause, own_entries, registry, home)
         opened = _opened_for(stamp, own)
         # A cause that has no entry to hold the URL is tracked by the issue alone.
         if own_entries or not opened:
@@ -38,8 +38,8 @@ def find_untracked(registry: Registry, evidence: Evidence | None, own: Sequence[
     return untracked
 
 
-def _all_causes(registry: Registry, evidence: Evidence | None) -> list[RankedCause]:
-    """Those in the results, and those of the entries whose tests the results don't hold."""
+def all_causes(registry: Registry, evidence: Evidence | None) -> list[RankedCause]:
+    """Those in the results, and those of the entries whose tests the results don't hold. Largest first."""
     stated = rank_causes(registry, None).causes
     if evidence is None:
         return stated
