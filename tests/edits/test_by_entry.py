@@ -42,20 +42,31 @@ def listed(project, *arguments):
         ("skiplists/known.yaml:3", ["test_a", "test_b"]),
         ("known.yaml:7:", ["test_a", "test_b"]),
         ("#412", ["test_a", "test_b", "test_c"]),
-        ("https://github.com/Acme/npu/issues/412#issuecomment-1", ["test_a", "test_b"]),
+        ("https://github.com/Acme/npu/issues/412#issuecomment-1", ["test_a", "test_b", "test_c"]),
     ],
 )
 def test_an_entry_is_named_by_any_of_its_lines_or_by_its_issue(project, reference, tests):
+    project.env["GITHUB_REPOSITORY"] = "acme/npu"
     project.registry(ENTRIES)
     assert [row["test"] for row in project.listed("--entry", reference)] == tests
 
 
 @pytest.mark.parametrize(
     ("reference", "message"),
-    [("known.yaml:8", "no entry is at this line"), ("other.yaml:3", "not a file of"), ("#41", "or cites it")],
+    [
+        ("known.yaml:8", "no entry is at this line"),
+        ("known.yaml:18", "no entry is at this line"),
+        ("flow.yaml:2", "several entries start on this line"),
+        ("other.yaml:3", "not a file of"),
+        ("#41", "or cites it"),
+        ("#412", "of this project and of acme/npu"),
+    ],
 )
 def test_a_reference_to_no_entry_removes_nothing(project, reference, message):
     project.registry(ENTRIES)
+    project.replace("skiplists/known.yaml", "cause: crash\n", "cause: crash\nwhen:\n    os: linux\n")
+    on_one_line = "[{tests: test_e, reason: E.}, {tests: test_f, reason: F.}]"
+    project.write("skiplists/flow.yaml", f"version: 1\nentries: {on_one_line}")
     before = project.files()
     assert message in project.skipper("remove", "--entry", reference, expect=2).stderr
     assert project.files() == before
@@ -66,7 +77,16 @@ def test_a_number_that_two_repositories_share_is_refused(project):
     assert "acme/npu and of pytorch/pytorch" in project.skipper("list", "--entry", "#412", expect=2).stderr
 
 
+def test_a_number_is_the_projects_own_issue_and_not_upstreams(project):
+    project.registry(ENTRIES.replace("acme/npu", "pytorch/pytorch"))
+    project.commit()
+    project.git("remote", "add", "origin", "git@github.example:acme/npu.git")
+    assert listed(project, "--entry", "#412") == [("test_c", "")]
+    assert [test for test, _ in listed(project, "--entry", "pytorch/pytorch#412")] == ["test_a", "test_b"]
+
+
 def test_removing_the_entries_of_an_issue_for_every_chip(project):
+    project.env["GITHUB_REPOSITORY"] = "acme/npu"
     project.registry(ENTRIES)
     assert "known.yaml:3: removed 2 selectors (No sort.)" in project.skipper("remove", "--entry", "#412").stdout
     assert listed(project) == [("test_d", "")]
@@ -85,6 +105,13 @@ def test_removing_a_test_for_one_chip_keeps_it_for_the_other(project):
     rows = {row["test"]: row for row in project.listed()}
     assert (rows["test_a"]["conditions"], rows["test_b"]["conditions"]) == ("when chip is A2", "when chip is A1 or A2")
     assert rows["test_a"]["issue"] == rows["test_b"]["issue"]
+
+
+def test_a_test_that_stays_listed_elsewhere_keeps_its_comment(project):
+    project.registry("- tests:\n    - 'test_a[x #1]'  # Only on big inputs.\n    - test_b\n  reason: R.")
+    project.skipper("remove", "test_a[x #1]", "--set", "chip=A1")
+    assert listed(project, "test_a") == [("test_a[x #1]", "unless chip is A1")]
+    assert "- 'test_a[x #1]'  # Only on big inputs.\n" in project.read("skiplists/known.yaml")
 
 
 def test_removing_a_test_on_each_target_in_turn_leaves_nothing(project):

@@ -109,6 +109,13 @@ def has_comment(content: bytes) -> bool:
     return b"#" in content and _COMMENT.search(_QUOTED.sub(b"", content)) is not None
 
 
+def comment_in(line: bytes) -> str | None:
+    """The comment that ends a line, with its `#`."""
+    unquoted = _QUOTED.sub(lambda quoted: b"_" * len(quoted[0]), line)
+    start = _COMMENT.search(unquoted)
+    return line[start.start() :].decode().strip() if start else None
+
+
 class _Comments:
     """Tells which entries have a comment among their lines, or just above or below them."""
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import NamedTuple
 
+from skip_registry.analysis.merges import comment_in
 from skip_registry.analysis.outline import Outline
 from skip_registry.analysis.overlap import inside, may_overlap
 from skip_registry.analysis.source import Sources
@@ -11,7 +12,7 @@ from skip_registry.decision import conditions_hold, decide
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.filing import Filing
 from skip_registry.edits.narrowing import Remainder, Where, remainder
-from skip_registry.edits.render import key_data
+from skip_registry.edits.render import Commented, key_data
 from skip_registry.model.condition import fixed
 from skip_registry.model.entry import Entry, Listing
 from skip_registry.model.fact import FactValues
@@ -40,6 +41,7 @@ class Removal:
         self._where = where
         self._sources = Sources(draft.registry.root)
         self._removed: defaultdict[int, list[Removed]] = defaultdict(list)
+        self._lines: dict[str, list[bytes]] = {}
 
     def remove_entry(self, entry: Entry) -> list[Removed]:
         """Nothing is removed if the entry can't apply under the facts."""
@@ -97,13 +99,13 @@ class Removal:
             entry = self._registry.entries[number]
             if self._narrow_in_place(entry, removed):
                 continue
-            for listing, selector, is_exception, rest in removed:
-                if is_exception:
-                    self._draft.list_in(entry, selector, excluded=True)
+            for it in removed:
+                if it.is_exception:
+                    self._draft.list_in(entry, it.selector, excluded=True)
                 else:
-                    self._draft.drop(listing)
-                if rest:
-                    self._list_again(filing, entry, selector, rest, is_exception)
+                    self._draft.drop(it.listing)
+                if it.remainder:
+                    self._list_again(filing, it, it.remainder)
         filing.flush()
 
     def _narrow_in_place(self, entry: Entry, removed: list[Removed]) -> bool:
@@ -118,8 +120,9 @@ class Removal:
                 self._draft.set(entry, key, key_data(key, condition))
         return True
 
-    def _list_again(self, filing: Filing, entry: Entry, selector: Selector, rest: Remainder, is_part: bool) -> None:
+    def _list_again(self, filing: Filing, removed: Removed, rest: Remainder) -> None:
         """Lists the tests under a copy of their entry, with the conditions that remain."""
+        entry, selector, is_part = removed.listing.entry, removed.selector, removed.is_exception
         exceptions = [it.selector for it in self._registry.exceptions(entry)]
         if is_part or entry.naming == "pytest":
             exceptions = [exception for exception in exceptions if may_overlap(exception, selector)]
@@ -132,4 +135,19 @@ class Removal:
         }
         if is_part:  # The selector is the person's, who names tests as pytest does.
             keys["naming"] = None
-        filing.file(entry.file, {key: value for key, value in keys.items() if value}, [selector])
+        keys = {key: value for key, value in keys.items() if value}
+        typed = selector_data(selector)
+        comment = None if is_part else self._comment_of(removed.listing)
+        if comment and isinstance(typed, str):
+            self._draft.add(entry.file, {"tests": [Commented(typed, comment)], **keys})
+        else:
+            filing.file(entry.file, keys, [selector])
+
+    def _comment_of(self, listing: Listing) -> str | None:
+        """The comment that would be lost with the listing's line, if the listing has that to itself."""
+        entry = listing.entry
+        if self._registry.typed[entry.number].lines["tests"] == listing.line:
+            return None
+        if entry.file not in self._lines:
+            self._lines[entry.file] = self._registry.snapshot[entry.file].splitlines()
+        return comment_in(self._lines[entry.file][listing.line - 1])

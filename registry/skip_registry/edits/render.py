@@ -33,6 +33,17 @@ _NOT_TEXT = ("strict", "expires")
 _DEFAULTS = {"action": "xfail", "during": "call", "naming": "pytest"}
 
 
+class Commented(str):
+    """A selector that brings the comment from the end of its old line."""
+
+    comment: str
+
+    def __new__(cls, text: str, comment: str) -> "Commented":
+        commented = super().__new__(cls, text)
+        commented.comment = comment
+        return commented
+
+
 class _Number(str):
     """A number that is written just as it is spelt."""
 
@@ -78,7 +89,7 @@ def _is_plain(text: str) -> bool:
 def node(value: Any, key: str | None = None) -> Any:
     """The value of a key as ruamel.yaml writes it on one line, quoted wherever a parser might misread it."""
     if isinstance(value, str):
-        return _scalar_node(value, key)
+        return _scalar_node(str(value), key)
     container: CommentedMap | CommentedSeq
     if isinstance(value, Mapping):
         # Only an entry's own keys say anything about their values. A condition's may be any name.
@@ -118,10 +129,15 @@ def _dumped(as_json: str, key: str | None) -> str:
 def key_lines(key: str, value: Any) -> list[str]:
     """One key and its value. Selectors go one to a line, so that the file merges line by line."""
     if key in ("tests", "except") and isinstance(value, list):
-        return [f"{key}:", *(f"  - {inline(selector)}" for selector in value)]
+        return [f"{key}:", *map(_selector_line, value)]
     if key in _NOT_TEXT and re.fullmatch(r"[\w-]+", value):
         return [f"{key}: {value}"]
     return [f"{key}: {inline(value, key)}"]
+
+
+def _selector_line(selector: Any) -> str:
+    line = f"  - {inline(selector)}"
+    return f"{line}  {selector.comment}" if isinstance(selector, Commented) else line
 
 
 def entry_lines(entry: Mapping[str, Any]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from skip_registry.model.issue import Issue
 from skip_registry.wording import shown
 
 _LOCATION = re.compile(r"(?P<file>.+\.ya?ml):(?P<line>\d{1,9}):?", re.IGNORECASE)
+_TOP_LEVEL_KEY = re.compile(rb"""[\w'"]""")
 
 
 def find_entries(reference: str, entries: Sequence[Entry], folder: Path) -> list[Entry]:
@@ -18,7 +20,7 @@ def find_entries(reference: str, entries: Sequence[Entry], folder: Path) -> list
     reference = reference.strip()
     if location := _LOCATION.fullmatch(reference):
         return [_entry_at(location["file"], int(location["line"]), entries, folder)]
-    if citing := _entries_citing(reference, entries):
+    if citing := _entries_citing(reference, entries, folder):
         return citing
     raise SkipperError(
         f"no entry is at {reference!r} or cites it.\n"
@@ -30,12 +32,20 @@ def _entry_at(file: str, line: int, entries: Sequence[Entry], folder: Path) -> E
     """Any of an entry's lines stands for it, as messages print the line of a selector."""
     name = _name_in_registry(file, folder)
     lines = (folder / name).read_bytes().splitlines()
-    # A blank line or a comment may as well belong to the next entry, and a guess could remove the wrong one.
-    content = lines[line - 1].strip() if 0 < line <= len(lines) else b""
+    location = f"{shown(folder / name)}:{line}"
     started = [entry for entry in entries if entry.file == name and entry.line <= line]
-    if not started or not content or content.startswith(b"#"):
-        raise SkipperError(f"{shown(folder / name)}:{line}: no entry is at this line. `skipper list` shows each one's.")
+    if not started or not _reaches(started[-1], line, lines):
+        raise SkipperError(f"{location}: no entry is at this line. `skipper list` shows each one's.")
+    if sum(entry.line == line for entry in started) > 1:
+        raise SkipperError(f"{location}: several entries start on this line. Give each a line of its own.")
     return started[-1]
+
+
+def _reaches(entry: Entry, line: int, lines: list[bytes]) -> bool:
+    """A blank line or a comment may as well belong to the next entry, and a guess could remove the wrong one."""
+    content = lines[line - 1].strip() if line <= len(lines) else b""
+    is_past_the_entries = any(map(_TOP_LEVEL_KEY.match, lines[entry.line : line]))
+    return bool(content) and not content.startswith(b"#") and not is_past_the_entries
 
 
 def _name_in_registry(file: str, folder: Path) -> str:
@@ -49,23 +59,50 @@ def _name_in_registry(file: str, folder: Path) -> str:
     raise SkipperError(f"{file} is not a file of the registry in {shown(folder)}.")
 
 
-def _entries_citing(reference: str, entries: Sequence[Entry]) -> list[Entry]:
+def _entries_citing(reference: str, entries: Sequence[Entry], folder: Path) -> list[Entry]:
     wanted = Issue.parse(reference)
     if wanted is None:
         return [entry for entry in entries if entry.issue == reference]
 
-    citing, repositories = [], set()
+    # None stands for the project's own repository, here and in `wanted`.
+    by_repository: defaultdict[str | None, list[Entry]] = defaultdict(list)
     for entry in entries:
         cited = Issue.parse(entry.issue or "")
-        if cited and _answers_to(cited, wanted):
-            citing.append(entry)
-            repositories.add(cited.repository)
-    if len(named := sorted(filter(None, repositories))) > 1:
-        raise SkipperError(f"entries cite issue {wanted.number} of {' and of '.join(named)}. Name one by its URL.")
-    return citing
+        if cited and _may_be_the_same(cited, wanted):
+            by_repository[cited.repository].append(entry)
+    citing = []
+    for repository in _repositories_meant(wanted, set(by_repository), folder):
+        citing += by_repository[repository]
+    return sorted(citing, key=lambda entry: entry.number)
 
 
-def _answers_to(cited: Issue, wanted: Issue) -> bool:
-    if cited.host and wanted.host and cited.host != wanted.host:
-        return False
-    return cited.number == wanted.number and wanted.repository in (None, cited.repository)
+def _may_be_the_same(cited: Issue, wanted: Issue) -> bool:
+    on_other_hosts = cited.host and wanted.host and cited.host != wanted.host
+    return cited.number == wanted.number and not on_other_hosts
+
+
+def _repositories_meant(wanted: Issue, cited: set[str | None], folder: Path) -> set[str | None]:
+    """Backends cite PyTorch's issues beside their own, so two citations with one number need not be of one issue."""
+    if wanted.repository:
+        is_own = None in cited and wanted.repository in _own_repositories(folder)
+        return {wanted.repository, None} if is_own else {wanted.repository}
+    if len(cited) <= 1:
+        return cited
+
+    own = _own_repositories(folder)
+    named = sorted(filter(None, cited))
+    if len(own) == 1 and (meant := cited & {None, *own}):
+        return meant
+    owners = ["this project", *named] if None in cited else named
+    raise SkipperError(
+        f"entries cite issue {wanted.number} of {' and of '.join(owners)}.\n"
+        "  Name one by its URL or file:line, or set GITHUB_REPOSITORY to this project's OWNER/NAME."
+    )
+
+
+def _own_repositories(folder: Path) -> set[str]:
+    if named := os.environ.get("GITHUB_REPOSITORY"):
+        return {named.lower()}
+    from skip_registry.store.repository import remote_names
+
+    return remote_names(folder)
