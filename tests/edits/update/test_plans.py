@@ -387,6 +387,16 @@ def test_a_test_that_is_newer_than_the_results_isnt_gone(nights):
     assert "Gone (1)" in nights.update(prune=True)
 
 
+def test_an_entry_follows_a_rename_only_to_where_the_test_still_fails(nights):
+    nights.list("- {tests: test_a.py::test_convolution, match: sort, reason: R.}", TWO_TARGETS)
+    nights.run("a1", test_convolution=FAIL)
+    nights.commit()
+    nights.run("a1", test_convolutions=FAIL)
+    nights.run("a2", test_convolutions=PASS)
+    assert "Renamed (1)" in nights.update(prune=True)
+    assert [bool(nights.entry("test_convolutions", name)) for name in ("a1", "a2")] == [True, False]
+
+
 def test_a_commit_message_mentions_nobody_and_closes_no_issue(nights):
     nights.list("- {tests: test_x, reason: R.}")
     nights.run(**{"test_x[@octocat fixes #1]": PASS})

@@ -1,5 +1,6 @@
 """What a history says should become of the test's entries, and what the test should newly be listed for."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal, NamedTuple
@@ -16,6 +17,7 @@ from skip_registry.edits.update.problems import (
     succeeds_unexpectedly,
 )
 from skip_registry.model.entry import NO_REASON, Entry
+from skip_registry.model.selector import SelectorKey
 from skip_registry.results.evidence import History
 from skip_registry.signatures.fitting import fits
 
@@ -62,6 +64,15 @@ def plan_for(history: History, problems: Problems, options: Options) -> Plan:
     if decision.action == "skip":
         return _for_skip(history, problems)
     return _for_xfail(history, problems, options)
+
+
+def plan_after_rename(history: History, successors: Collection[SelectorKey]) -> Plan | None:
+    """A strict xfail follows a renamed test only to where it doesn't pass. There it has been unlisted, and green."""
+    decision = history.decision
+    if decision.action != "xfail" or not decision.strict or history.standing not in ("recovering", "fell_back"):
+        return None
+    followed = [it.entry for it in decision.deciding if it.selector.key in successors]
+    return Plan(Did.KEPT_UNLISTED, {entry.number: REMOVE for entry in followed}) if followed else None
 
 
 def _disabling(history: History) -> list[Entry]:

@@ -31,6 +31,7 @@ class Did(Enum):
     MADE_TO_PASS = "now expected to pass"
     CLOSED_GAP = "no longer allowed"
     RENAMED = "renamed"
+    KEPT_UNLISTED = "kept unlisted where they pass under a new name"
     GONE = "gone"
     EMPTIED = "dropped with all their tests excepted"
 
@@ -97,7 +98,7 @@ def _note(section: Section, subject: History | str) -> None:
 def _attempts(history: History) -> str:
     if history.standing == "fixed":
         return f"{history.passes:,} passed"
-    if history.standing == "recovering":
+    if history.standing == "recovering" and history.passes:
         return f"{history.passes:,} of {history.passes_needed:,} passes"
     attempts = history.attempts if history.standing == "flaky" else history.recent or history.attempts
     outcomes = Counter(result.outcome for _, result in attempts if result.outcome != "not_run")

@@ -1,11 +1,12 @@
 """One round of planning: from the histories to a draft."""
 
 from collections import defaultdict
+from collections.abc import Collection
 
 from skip_registry.edits.update import comebacks
 from skip_registry.edits.update.additions import Comebacks, add_listings
 from skip_registry.edits.update.comebacks import Precedent
-from skip_registry.edits.update.fates import Plan, plan_for
+from skip_registry.edits.update.fates import Plan, plan_after_rename, plan_for
 from skip_registry.edits.update.gaps import drop_closed_gaps
 from skip_registry.edits.update.log import Did, Left, Log
 from skip_registry.edits.update.options import Options
@@ -13,13 +14,15 @@ from skip_registry.edits.update.problems import Problem, Problems, succeeds_unex
 from skip_registry.edits.update.revisions import revise_entries
 from skip_registry.edits.update.versions import separating_package
 from skip_registry.edits.update.workspace import Workspace
+from skip_registry.model.selector import SelectorKey
 from skip_registry.results.evidence import Evidence, History
 from skip_registry.results.evidence.delisting import Delisting
 
 
-def plan_round(evidence: Evidence, options: Options, log: Log) -> Workspace:
+def plan_round(evidence: Evidence, options: Options, log: Log, successors: Collection[SelectorKey]) -> Workspace:
+    """The `successors` are the selectors that this update has just put in the place of renamed ones."""
     work = Workspace(evidence, log)
-    returning = make_plans(work, options)
+    returning = make_plans(work, options, successors)
     add_listings(work, returning)
     revise_entries(work)
     drop_closed_gaps(work)
@@ -27,11 +30,11 @@ def plan_round(evidence: Evidence, options: Options, log: Log) -> Workspace:
     return work
 
 
-def make_plans(work: Workspace, options: Options) -> Comebacks:
+def make_plans(work: Workspace, options: Options, successors: Collection[SelectorKey] = ()) -> Comebacks:
     """Fill in `work.plans` with what each history calls for, and the options allow."""
     problems = Problems(work.registry, work.evidence.each_history())
     for history in work.evidence.each_history():
-        plan = plan_for(history, problems, options)
+        plan = plan_after_rename(history, successors) or plan_for(history, problems, options)
         if plan.did:
             work.plans[history] = plan
         elif plan.left:

@@ -1,23 +1,31 @@
 """Deals with the selectors that match no test, or none that their entry doesn't except."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
 
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.update.log import Did, Left, Log
 from skip_registry.edits.update.places import Places, is_excepted
 from skip_registry.findings.successors import SourceHistory, find_successors, superseded
 from skip_registry.model.entry import Listing
+from skip_registry.model.selector import SelectorKey
 from skip_registry.model.test_id import TestId
 from skip_registry.results.evidence import Evidence
 from skip_registry.store.registry import Registry
 
 
-def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, *, prune: bool) -> Registry:
+class Renamed(NamedTuple):
+    registry: Registry
+    #: The selectors that took the place of others.
+    successors: Collection[SelectorKey] = ()
+
+
+def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, *, prune: bool) -> Renamed:
     """Report each selector that matches nothing. With `prune`, replace those that have a successor."""
     registry, coverage = evidence.registry, evidence.coverage
     unmatched = evidence.unmatched
     if not unmatched:
-        return registry
+        return Renamed(registry)
     latest = set(coverage.runs)
     earlier = [run for run in evidence.runs if run not in latest]
     successors = find_successors(coverage, unmatched, earlier, history)
@@ -35,7 +43,9 @@ def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, 
             log.did(Did.RENAMED if successor else Did.GONE, line)
         else:
             log.leave(Left.RENAMED if successor else Left.GONE, line)
-    return draft.result() if prune and successors else registry
+    if not (prune and successors):
+        return Renamed(registry)
+    return Renamed(draft.result(), {successor.key for successor in successors.values()})
 
 
 def drop_gone_selectors(evidence: Evidence, gone: Iterable[Listing]) -> Registry:

@@ -45,11 +45,12 @@ def plan_update(
     """The tests' `sources` are by default those on disk. Their history helps to find a renamed test."""
     weighed = weigh(registry, runs, git, trust=options.trust, sources=sources)
     log = Log()
-    evidence = weighed.under(follow_renames(weighed, source_history, log, prune=options.prune))
+    renamed = follow_renames(weighed, source_history, log, prune=options.prune)
+    evidence = weighed.under(renamed.registry)
 
     # One edit can make room for another, as when a skip goes and uncovers an xfail. The next update must find none.
     for _ in range(_MOST_ROUNDS):
-        work = plan_round(evidence, options, log)
+        work = plan_round(evidence, options, log, renamed.successors)
         if work.has_edits:
             evidence = evidence.under(merged_registry(work.draft))
         if not _call_for_more(evidence, work.unsettled, options):
