@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from skip_registry.escaping import one_line
-from skip_registry.legacy.lines import Note, Rejected
+from skip_registry.legacy.lines import NOT_READ, NOW_SKIPPED, Note, Rejected
 from skip_registry.redaction import redact
 from skip_registry.wording import count
 
 _MOST_DETAILS = 5
+#: Of most topics a few examples are enough. In these, a person may have to act on each note.
+_SHOWN_IN_FULL = (NOT_READ, NOW_SKIPPED)
 
 TRIAGE = """\
 Imported entries are untriaged: lint counts them as debt. To triage the skips, on each target run
@@ -50,10 +52,11 @@ class Account:
         for topic, by_detail in by_topic.items():
             notes = list(by_detail.values())
             yield f"Note: {topic}:"
-            for note in notes[:_MOST_DETAILS]:
+            shown = notes if topic in _SHOWN_IN_FULL else notes[:_MOST_DETAILS]
+            for note in shown:
                 yield "  " + _printable(f"{note.place}: {note.detail}")
-            if len(notes) > _MOST_DETAILS:
-                yield f"  … and {len(notes) - _MOST_DETAILS:,} more"
+            if len(notes) > len(shown):
+                yield f"  … and {len(notes) - len(shown):,} more"
 
 
 def _printable(text: str) -> str:

@@ -47,6 +47,11 @@ Line = Listed | Rejected | Note
 
 #: The topic for a field, a name or a statement that may matter to the old tool, and that the import passed over.
 NOT_READ = "this wasn't read"
+#: The topic for a test that its list named in vain.
+NOW_SKIPPED = (
+    "these tests ran although the list names them, as their classes don't read it. "
+    "They are skipped now, unless you `skipper remove` them"
+)
 #: The topic for a kind of machine that no run can detect.
 BY_TARGET = "a platform became a target, so name it with --skipper-target (with commas, if a machine has several)"
 

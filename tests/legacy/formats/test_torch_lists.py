@@ -71,3 +71,11 @@ def test_dynamo_means_the_runs_backend_and_not_a_tests_own(project):
     project.skipper("import", "pytorch-json", "list.json")
     assert project.pytest().tally == "2 passed"
     assert project.pytest(env={"PYTORCH_TEST_WITH_DYNAMO": "1"}).tally == "2 skipped"
+
+
+def test_a_key_that_no_class_read_is_named(project):
+    for name, origin in (("own", "torch_npu.testing.testcase"), ("torchs", "torch.testing._internal.common_utils")):
+        project.write(f"test_{name}.py", f"from {origin} import TestCase\nclass TestAdd(TestCase):\n def test_x(s): 1")
+    project.write("list.json", '{"test_x (__main__.TestA)": ["", [""]]}')
+    summary = project.skipper("import", "ascend-json", "list.json").stdout
+    assert "list.json:1: test_own.py::TestAdd::test_x" in summary and "test_torchs.py" not in summary

@@ -10,7 +10,7 @@ from skip_registry.analysis.overlap import as_test, covers, may_overlap
 from skip_registry.analysis.source import Sources
 from skip_registry.decision import Decision, decide, decide_among
 from skip_registry.legacy.exporting.consumers import NEEDS_RESULTS, Consumer, Inexpressible, PytestSkip, Torch
-from skip_registry.legacy.exporting.written_tests import WrittenTests
+from skip_registry.legacy.written_tests import WrittenTests
 from skip_registry.model.condition import Facts, fixed
 from skip_registry.model.entry import Action, Entry, Listing, ListingKey
 from skip_registry.model.fact import FactValues

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Protocol
 
 from skip_registry.escaping import one_line
-from skip_registry.legacy.exporting.written_tests import WrittenTests
+from skip_registry.legacy.written_tests import WrittenTests
 from skip_registry.model.entry import Entry
 from skip_registry.model.selector import Selector, pytorch_methods
 from skip_registry.model.test_id import TestId

@@ -15,6 +15,7 @@ from skip_registry.analysis.torch_platforms import (
     with_backend_from_environment,
 )
 from skip_registry.legacy.formats.json_members import Member, members_of
+from skip_registry.legacy.formats.unread_keys import unread_keys
 from skip_registry.legacy.lines import Line, Listed, Note, Rejected, listed
 from skip_registry.legacy.request import ListFile, Request
 from skip_registry.model.condition import Clause
@@ -89,7 +90,9 @@ def _read(request: Request, dialect: _Dialect) -> Iterator[Line]:
         for member in members_of(ListFile(path), '{"method (module.Class)": [link, [platforms]]}'):
             lines += _read_member(member, dialect)
         yield from lines
-        yield from _prefix_notes([line for line in lines if isinstance(line, Listed)])
+        keys = [line for line in lines if isinstance(line, Listed)]
+        yield from unread_keys(keys, request.root)
+        yield from _prefix_notes(keys)
 
 
 def _read_member(member: Member, dialect: _Dialect) -> list[Line]:

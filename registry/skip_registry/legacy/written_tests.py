@@ -57,6 +57,13 @@ class WrittenTests:
             return False
         return True if answers == {True} else None
 
+    def methods_in(self, path: str) -> Iterator[TestId]:
+        """The methods that are written out in a file's top-level classes."""
+        module = self._modules.at(self._sources.root / path)
+        for name, node in self._members(module.tree).items() if module else ():
+            if isinstance(node, ast.ClassDef):
+                yield from (TestId(path, (name, method)) for method in self._members(node))
+
     def _modules_for(self, path: str, name: str) -> list[Module]:
         """With no path, the name is looked for in every test module."""
         files = [path] if path else self._sources.holders(Selector(name, None, (literal(name),), None))
