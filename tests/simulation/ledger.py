@@ -169,7 +169,7 @@ class Record:
     def shows_flakiness(self, version, bug):
         """Whether one build both passed and failed, or a pass that counts was followed by a failure and a pass."""
         sightings = [it for it in self.sightings if it.job.version == version]
-        passes = [it for it in sightings if it.passed]
+        passes = [it for it in sightings if it.passed and not it.step.corrupts]
         for failure in (it for it in sightings if it.step.outcome == "failed" and it.step.bug.number == bug.number):
             if any(it.job.commit is failure.job.commit for it in passes):
                 return True
