@@ -2,6 +2,7 @@
 
 import contextlib
 import faulthandler
+import gc
 import os
 import subprocess
 import traceback
@@ -14,6 +15,9 @@ from pytest_skipper.isolation.supervision import Supervision
 from pytest_skipper.session.messages import Collecting, Concluded, GivingUp, Provisional, TimerSet
 from pytest_skipper.session.outbox import Outbox
 from pytest_skipper.session.stash import WITHHELD, result_so_far
+
+#: How many new objects make the garbage collector run while a worker collects. Python's own number is 700 or 2,000.
+_GC_THRESHOLD_WHILE_COLLECTING = 200_000
 
 
 class Guard:
@@ -39,6 +43,17 @@ class Guard:
     def _show_stacks_after(self, seconds: float) -> None:
         """faulthandler's timer is a C thread, so it shows where the worker hangs even while that holds the GIL."""
         faulthandler.dump_traceback_later(seconds, file=self._stderr)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection(self) -> Generator[None, object, object]:
+        """Every death costs a start, and the garbage collector would take a sixth of it to find that all is in use."""
+        usual, *_ = gc.get_threshold()
+        gc.set_threshold(_GC_THRESHOLD_WHILE_COLLECTING)
+        try:
+            return (yield)
+        finally:
+            if gc.get_threshold()[0] == _GC_THRESHOLD_WHILE_COLLECTING:  # Else a test module has set its own.
+                gc.set_threshold(usual)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_make_collect_report(self, collector: pytest.Collector) -> Generator[None, Any, Any]:

@@ -29,6 +29,17 @@ def test_skipped_runs_the_skips_that_can_be_rechecked_and_a_few_controls(project
     assert "no skipped test to recheck" in project.skipper("run", "--cause", "hang").stdout
 
 
+def test_the_controls_run_on_the_device_of_the_skips(project):
+    project.write(
+        "test_a.py",
+        "import pytest\n@pytest.mark.parametrize('device', ['cpu', 'cuda'])\nclass TestA:\n"
+        "    def test_skip(self, device): pass\n    def test_plain(self, device): pass\n",
+    )
+    project.registry("- {tests: test_skip, when: {device: cuda}, action: skip, cause: crash, reason: Crashes.}")
+    project.skipper("run", "--skipped")
+    assert project.results("control") == {"TestA::test_skip[cuda]": None, "TestA::test_plain[cuda]": True}
+
+
 def test_only_passes_are_repeated_and_a_known_crasher_costs_one_start(project):
     write_tests(project, fixed="pass", broken="assert False", crash="os.abort()")
     project.registry("- {tests: test_a.py, action: skip, cause: untriaged, reason: Unknown.}")

@@ -12,7 +12,7 @@ from support.isolated import load_few_plugins, problems, processes
 
 def test_the_working_directory_does_not_hide_an_installed_package(project):
     project.write("psutil/__init__.py", "raise ImportError('a source tree that was not built')")
-    project.write("test/test_a.py", "import psutil\ndef test_a(): pass")
+    project.write("test/test_a.py", "import gc, psutil\ndef test_a(): assert gc.get_threshold()[0] < 10_000")
     assert project.run(Path(sys.executable).with_name("skipper"), "run", expect=0).tally == "1 passed"
 
 
