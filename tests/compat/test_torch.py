@@ -1,5 +1,7 @@
 """Verdicts, identity and facts on real torch suites."""
 
+from importlib import metadata
+
 import pytest
 
 from support.toy_device import toy_device_source
@@ -166,7 +168,10 @@ def test_an_out_of_tree_device_has_two_class_names(project):
         "axes: {device: {values: [my_npu]}}",
     )
     assert project.pytest(expect=0).tally == "3 xfailed"
-    assert {name.partition("::")[0] for name in project.results()} == {"TestAPRIVATEUSE1", "TestBMY_NPU"}
+    classes = {name.partition("::")[0] for name in project.results()}
+    # torch 2.6 never names a class for the device.
+    second = "TestBPRIVATEUSE1" if metadata.version("torch").startswith("2.6.") else "TestBMY_NPU"
+    assert classes == {"TestAPRIVATEUSE1", second}
 
 
 def test_torchs_own_expected_failures_are_reported_as_a_second_claim(project):
