@@ -139,7 +139,8 @@ def recorded(project):
 
 
 def shown(output):
-    lines = re.findall(rf"(?m)^(\w+) \(__main__\.(\w+)[\w.]*\) \.\.\. ({WORDS})", output)
+    """Python 3.10 doesn't end the line of a test whose subtest has failed."""
+    lines = re.findall(rf"(\w+) \(__main__\.(\w+)[\w.]*\) \.\.\. ({WORDS})", output)
     return {f"{cls}::{method}": word for method, cls, word in lines}
 
 
