@@ -30,6 +30,10 @@ def test_no_update_breaks_a_property(tmp_path):
     assert {*edits.split(", "), "made an xfail non-strict", "followed a rename"} <= seen.keys()
 
 
+def test_passes_from_before_a_crash_at_exit_do_not_lift_its_skip(tmp_path):
+    assert not Year(47, tmp_path, InMemory).live(75)
+
+
 def test_the_model_agrees_with_real_pytest_and_git(tmp_path):
     kinds = set()
     for seed in (1, 2):

@@ -196,13 +196,18 @@ class History:
         if self.latest is None:
             return "untested"
         verdict = self.verdict(self.latest.result)
-        if verdict in LISTED_PASSES and self.passes >= self.passes_needed and not self._fails_on_this_build():
+        has_its_passes = verdict in LISTED_PASSES and self.passes >= self.passes_needed
+        if has_its_passes and not self._fails_on_this_build() and not self._may_still_kill(self.latest):
             return "fixed"
         if any(self.verdict(result) == "changed_failure" for _, result in self.recent):
             return "changed_failure"
         if self.is_flaky:
             return "flaky"
         return _STANDING_BY_VERDICT[verdict]
+
+    def _may_still_kill(self, latest: Attempt) -> bool:
+        """Earlier passes may be from before the crash came, so they lift no skip while its latest process has died."""
+        return self.decision.action == "skip" and latest.run.died_after(latest.result)
 
     def _fails_on_this_build(self) -> bool:
         """No number of passes is a fix where the very same code has failed. Without a commit, that isn't known."""
