@@ -201,7 +201,9 @@ class Judge:
 
     def _was_just_removed(self, case, bug):
         night, entry = self._removed.get((case.test, case.target, bug.number), (0, None))
-        return entry and people.has_triage_of(entry, bug) and self.team.night - night < _MEMORY
+        # An update comes after its night's runs, so a run on the last of these nights is still within the time.
+        failed_on = max((it.job.night for it in case.record.sightings if not it.passed), default=self.team.night)
+        return entry and people.has_triage_of(entry, bug) and failed_on - night <= _MEMORY
 
     def _gives_no_triage_away(self, case):
         shown = {bug.number for bug in case.record.bugs}
