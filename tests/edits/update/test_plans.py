@@ -60,6 +60,18 @@ class ComebackSuite:
         nights.play("F")
         assert "--add lists them" in nights.update()
 
+    def test_each_target_gets_back_the_entry_that_it_had(self, nights):
+        nights.list("- {tests: test_a.py::test_x, match: 'aten::sort', reason: Unknown.}", TWO_TARGETS)
+        nights.play("P", "a1")
+        nights.update()
+        nights.list(SORT.replace("match", "when: {target: a2}, match"))
+        nights.play("P", "a2")
+        nights.update()
+        for target in ("a1", "a2"):
+            nights.play("F", target)
+        nights.update()
+        assert (nights.entry(target="a1").reason, triage(nights.entry(target="a2"))) == ("Unknown.", KEPT)
+
     def test_a_crash_comes_back_as_its_skip(self, nights):
         nights.list(CRASHES)
         nights.play("PPP")
@@ -395,6 +407,32 @@ def test_an_entry_follows_a_rename_only_to_where_the_test_still_fails(nights):
     nights.run("a2", test_convolutions=PASS)
     assert "Renamed (1)" in nights.update(prune=True)
     assert [bool(nights.entry("test_convolutions", name)) for name in ("a1", "a2")] == [True, False]
+
+
+def test_a_rename_takes_no_pass_off_an_entry_that_the_new_name_has(nights):
+    old = "- {tests: test_a.py::test_convolution, match: sort, reason: R.}"
+    new = "- {tests: test_a.py::test_convolutions, match: sort, reason: R., when: {target: a2}}"
+    nights.list(old, f"{TWO_TARGETS}\npolicy: {{strict_passes: 2}}")
+    nights.run("a1", test_convolution=FAIL)
+    nights.list(f"{old}\n{new}")
+    nights.run("a1", test_convolutions=FAIL)
+    nights.run("a2", test_convolutions=PASS)
+    assert "Renamed (1)" in nights.update(prune=True)
+    assert nights.decision("test_convolutions", "a2").disables
+
+
+@pytest.mark.parametrize(("reason", "stays_strict"), [("R.", True), ("Something else.", False)])
+def test_a_rename_doesnt_loosen_the_same_entry_under_the_new_name(nights, reason, stays_strict):
+    old = "- {tests: test_a.py::test_convolution, match: sort, reason: R., strict: false}"
+    new = f"- {{tests: test_a.py::test_convolutions, match: sort, reason: {reason}, when: {{target: a2}}}}"
+    nights.list(old, TWO_TARGETS)
+    nights.run("a1", test_convolution=FAIL)
+    nights.list(f"{old}\n{new}")
+    for target in ("a1", "a2"):
+        nights.run(target, test_convolutions=FAIL)
+    assert "Renamed (1)" in nights.update(prune=True)
+    assert not nights.entry("test_convolutions", "a1").strict
+    assert nights.decision("test_convolutions", "a2").strict is stays_strict
 
 
 def test_a_commit_message_mentions_nobody_and_closes_no_issue(nights):

@@ -76,9 +76,14 @@ def _additions(histories: list[History], comebacks: Comebacks, work: Workspace) 
             precedent = comebacks.get((history, problem))
             if precedent is None and problem.known_as is not None:
                 precedent = Precedent(work.registry.entries[problem.known_as], work.registry)
-            key = (problem, precedent and (precedent.entry.file, precedent.entry.line), leaving and leaving.number)
+            key = (problem, precedent and _identity(precedent.entry), leaving and leaving.number)
             additions.setdefault(key, _Addition(problem, [], precedent, leaving)).histories.append(history)
     return list(additions.values())
+
+
+def _identity(entry: Entry) -> object:
+    """Precedents come from different versions of the registry, in which one line can hold different entries."""
+    return entry.file, entry.line, entry.cause, entry.signature, entry.reason, entry.owner, entry.issue
 
 
 def _entries_for(addition: _Addition, work: Workspace) -> list[_Filed]:

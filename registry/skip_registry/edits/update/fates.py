@@ -1,10 +1,11 @@
 """What a history says should become of the test's entries, and what the test should newly be listed for."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from skip_registry.analysis.implication import has_triage_of
+from skip_registry.decision import Decision, decide
 from skip_registry.edits.update.log import Did, Left
 from skip_registry.edits.update.options import Options
 from skip_registry.edits.update.problems import (
@@ -16,8 +17,8 @@ from skip_registry.edits.update.problems import (
     reason_with_victim,
     succeeds_unexpectedly,
 )
+from skip_registry.edits.update.pruning import Renamed
 from skip_registry.model.entry import NO_REASON, Entry
-from skip_registry.model.selector import SelectorKey
 from skip_registry.results.evidence import History
 from skip_registry.signatures.fitting import fits
 
@@ -66,13 +67,32 @@ def plan_for(history: History, problems: Problems, options: Options) -> Plan:
     return _for_xfail(history, problems, options)
 
 
-def plan_after_rename(history: History, successors: Collection[SelectorKey]) -> Plan | None:
-    """A strict xfail follows a renamed test only to where it doesn't pass. There it has been unlisted, and green."""
+def plan_after_rename(history: History, renamed: Renamed) -> Plan | None:
+    """Takes an xfail that has just followed a rename off the targets where it doesn't belong."""
     decision = history.decision
-    if decision.action != "xfail" or not decision.strict or history.standing not in ("recovering", "fell_back"):
+    followed = [it.entry for it in decision.deciding if it.selector.key in renamed.successors]
+    if decision.action != "xfail" or not followed:
         return None
-    followed = [it.entry for it in decision.deciding if it.selector.key in successors]
-    return Plan(Did.KEPT_UNLISTED, {entry.number: REMOVE for entry in followed}) if followed else None
+    before = decide(renamed.before.index, history.test, history.lookup)
+    if before.disables:
+        return _for_listed_successor(history, followed, before)
+    if decision.strict and history.standing in ("recovering", "fell_back"):
+        # The test has been unlisted there, and green.
+        return Plan(Did.KEPT_UNLISTED, {entry.number: REMOVE for entry in followed})
+    return None
+
+
+def _for_listed_successor(history: History, followed: list[Entry], before: Decision) -> Plan | None:
+    """A strict xfail for the same bug under the new name is the later word, so the old entry doesn't loosen it."""
+    if before.action != "xfail" or not before.strict or history.is_flaky:
+        return None
+    newer = [listing.entry for listing in before.deciding]
+    fates = {old.number: REMOVE for old in followed if not old.strict and any(_repeats(new, old) for new in newer)}
+    return Plan(Did.KEPT_STRICT, fates) if fates else None
+
+
+def _repeats(new: Entry, old: Entry) -> bool:
+    return (new.signature, new.reason) == (old.signature, old.reason) and has_triage_of(new, old)
 
 
 def _disabling(history: History) -> list[Entry]:

@@ -31,6 +31,7 @@ class Did(Enum):
     MADE_TO_PASS = "now expected to pass"
     CLOSED_GAP = "no longer allowed"
     RENAMED = "renamed"
+    KEPT_STRICT = "kept strict where their new name is listed so"
     KEPT_UNLISTED = "kept unlisted where they pass under a new name"
     GONE = "gone"
     EMPTIED = "dropped with all their tests excepted"

@@ -1,7 +1,6 @@
 """One round of planning: from the histories to a draft."""
 
 from collections import defaultdict
-from collections.abc import Collection
 
 from skip_registry.edits.update import comebacks
 from skip_registry.edits.update.additions import Comebacks, add_listings
@@ -11,18 +10,18 @@ from skip_registry.edits.update.gaps import drop_closed_gaps
 from skip_registry.edits.update.log import Did, Left, Log
 from skip_registry.edits.update.options import Options
 from skip_registry.edits.update.problems import Problem, Problems, succeeds_unexpectedly
+from skip_registry.edits.update.pruning import Renamed
 from skip_registry.edits.update.revisions import revise_entries
 from skip_registry.edits.update.versions import separating_package
 from skip_registry.edits.update.workspace import Workspace
-from skip_registry.model.selector import SelectorKey
 from skip_registry.results.evidence import Evidence, History
 from skip_registry.results.evidence.delisting import Delisting
 
 
-def plan_round(evidence: Evidence, options: Options, log: Log, successors: Collection[SelectorKey]) -> Workspace:
-    """The `successors` are the selectors that this update has just put in the place of renamed ones."""
+def plan_round(evidence: Evidence, options: Options, log: Log, renamed: Renamed) -> Workspace:
+    """`renamed` has the renames that this update has just followed."""
     work = Workspace(evidence, log)
-    returning = make_plans(work, options, successors)
+    returning = make_plans(work, options, renamed)
     add_listings(work, returning)
     revise_entries(work)
     drop_closed_gaps(work)
@@ -30,11 +29,11 @@ def plan_round(evidence: Evidence, options: Options, log: Log, successors: Colle
     return work
 
 
-def make_plans(work: Workspace, options: Options, successors: Collection[SelectorKey] = ()) -> Comebacks:
+def make_plans(work: Workspace, options: Options, renamed: Renamed | None = None) -> Comebacks:
     """Fill in `work.plans` with what each history calls for, and the options allow."""
     problems = Problems(work.registry, work.evidence.each_history())
     for history in work.evidence.each_history():
-        plan = plan_after_rename(history, successors) or plan_for(history, problems, options)
+        plan = (renamed and plan_after_rename(history, renamed)) or plan_for(history, problems, options)
         if plan.did:
             work.plans[history] = plan
         elif plan.left:

@@ -15,7 +15,8 @@ from skip_registry.store.registry import Registry
 
 
 class Renamed(NamedTuple):
-    registry: Registry
+    before: Registry
+    after: Registry
     #: The selectors that took the place of others.
     successors: Collection[SelectorKey] = ()
 
@@ -25,7 +26,7 @@ def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, 
     registry, coverage = evidence.registry, evidence.coverage
     unmatched = evidence.unmatched
     if not unmatched:
-        return Renamed(registry)
+        return Renamed(registry, registry)
     latest = set(coverage.runs)
     earlier = [run for run in evidence.runs if run not in latest]
     successors = find_successors(coverage, unmatched, earlier, history)
@@ -44,8 +45,8 @@ def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, 
         else:
             log.leave(Left.RENAMED if successor else Left.GONE, line)
     if not (prune and successors):
-        return Renamed(registry)
-    return Renamed(draft.result(), {successor.key for successor in successors.values()})
+        return Renamed(registry, registry)
+    return Renamed(registry, draft.result(), {successor.key for successor in successors.values()})
 
 
 def drop_gone_selectors(evidence: Evidence, gone: Iterable[Listing]) -> Registry:

@@ -46,11 +46,11 @@ def plan_update(
     weighed = weigh(registry, runs, git, trust=options.trust, sources=sources)
     log = Log()
     renamed = follow_renames(weighed, source_history, log, prune=options.prune)
-    evidence = weighed.under(renamed.registry)
+    evidence = weighed.under(renamed.after)
 
     # One edit can make room for another, as when a skip goes and uncovers an xfail. The next update must find none.
     for _ in range(_MOST_ROUNDS):
-        work = plan_round(evidence, options, log, renamed.successors)
+        work = plan_round(evidence, options, log, renamed)
         if work.has_edits:
             evidence = evidence.under(merged_registry(work.draft))
         if not _call_for_more(evidence, work.unsettled, options):
