@@ -409,6 +409,15 @@ def test_an_entry_follows_a_rename_only_to_where_the_test_still_fails(nights):
     assert [bool(nights.entry("test_convolutions", name)) for name in ("a1", "a2")] == [True, False]
 
 
+def test_an_entry_follows_a_rename_only_to_the_cases_that_still_fail(nights):
+    nights.list("- {tests: test_a.py::test_convolution, match: sort, reason: R.}")
+    nights.run(**{"test_convolution[a]": FAIL, "test_convolution[b]": FAIL})
+    nights.commit()
+    nights.run(**{"test_convolutions[a]": FAIL, "test_convolutions[b]": PASS})
+    assert "Renamed (1)" in nights.update(prune=True)
+    assert [bool(nights.entry(f"test_convolutions[{case}]")) for case in "ab"] == [True, False]
+
+
 def test_a_rename_takes_no_pass_off_an_entry_that_the_new_name_has(nights):
     old = "- {tests: test_a.py::test_convolution, match: sort, reason: R.}"
     new = "- {tests: test_a.py::test_convolutions, match: sort, reason: R., when: {target: a2}}"

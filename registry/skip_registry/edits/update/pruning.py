@@ -49,6 +49,18 @@ def follow_renames(evidence: Evidence, history: SourceHistory | None, log: Log, 
     return Renamed(registry, draft.result(), {successor.key for successor in successors.values()})
 
 
+def with_successors(evidence: Evidence, renamed: Renamed) -> Evidence:
+    """The evidence after the renames. A successor gets a history even if it has only ever passed, unlisted."""
+    if not renamed.successors:
+        return evidence
+    evidence = evidence.under(renamed.after)
+    tests = set().union(*(run.notable_tests for run in evidence.runs))
+    for listing in renamed.after.listings:
+        if listing.selector.key in renamed.successors:
+            tests.update(evidence.coverage.tests_of(listing))
+    return evidence.about(tests)
+
+
 def drop_gone_selectors(evidence: Evidence, gone: Iterable[Listing]) -> Registry:
     """This comes after the other edits. A test whose rename went unnoticed can then still join its old entry."""
     draft = Draft(evidence.registry)

@@ -8,7 +8,12 @@ from skip_registry.edits.merging import merged_registry
 from skip_registry.edits.update.log import Did, Log
 from skip_registry.edits.update.options import Options
 from skip_registry.edits.update.planning import make_plans, plan_round
-from skip_registry.edits.update.pruning import drop_emptied_selectors, drop_gone_selectors, follow_renames
+from skip_registry.edits.update.pruning import (
+    drop_emptied_selectors,
+    drop_gone_selectors,
+    follow_renames,
+    with_successors,
+)
 from skip_registry.edits.update.workspace import Workspace
 from skip_registry.findings.successors import SourceHistory
 from skip_registry.results.evidence import Evidence, Git, weigh
@@ -46,7 +51,7 @@ def plan_update(
     weighed = weigh(registry, runs, git, trust=options.trust, sources=sources)
     log = Log()
     renamed = follow_renames(weighed, source_history, log, prune=options.prune)
-    evidence = weighed.under(renamed.after)
+    evidence = with_successors(weighed, renamed)
 
     # One edit can make room for another, as when a skip goes and uncovers an xfail. The next update must find none.
     for _ in range(_MOST_ROUNDS):
