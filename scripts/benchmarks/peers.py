@@ -103,7 +103,7 @@ def whole_run(project: Path, ascend: Path) -> Iterator[Row]:
     tally = "18000 passed, 32000 skipped"
     pytest(project, "skipper", "--collect-only", expect="50000 tests")
     ours, theirs = interleaved(
-        9,
+        5,
         lambda: pytest(project, "skipper", expect=tally).cpu,
         lambda: pytest(project, "pytest-skip", "--skip-from-file=skips.txt", expect=tally).cpu,
     )
@@ -124,7 +124,7 @@ def one_test(project: Path, ascend: Path) -> Iterator[Row]:
 
     loading = f"import json, time; t = time.process_time(); x = json.load(open({str(ascend)!r})); "
     without, idle, first, warm, parse = interleaved(
-        201,
+        101,
         lambda: pytest(bare, expect="1 passed").cpu,
         lambda: pytest(bare, "skipper", expect="1 passed").cpu,
         cold,

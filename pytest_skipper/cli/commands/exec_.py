@@ -72,7 +72,7 @@ def exec_(
         status = launcher.run()
         if launcher.result_files():
             launcher.print_summary()
-        elif is_applied and not _has_pytest_run(folder, handover.batch):
+        elif is_applied and not _has_pytest_run(folder, results, handover.batch):
             print(f"skipper: {_why_nothing_was_recorded(folder)}", file=sys.stderr)
     raise typer.Exit(status)
 
@@ -91,10 +91,11 @@ def _cache_folder(top: Path) -> Path | None:
     return folder if os.access(folder, os.W_OK) else None
 
 
-def _has_pytest_run(folder: Path, batch: str) -> bool:
+def _has_pytest_run(folder: Path, results: Path | None, batch: str) -> bool:
     from pytest_skipper.cli.result_files import last_run
 
-    return any(file.name >= batch for file in last_run(folder))
+    kept = list(results.glob(f"{batch}-*")) if results else []
+    return bool(kept) or any(file.name >= batch for file in last_run(folder))
 
 
 def _why_nothing_was_recorded(folder: Path) -> str:

@@ -70,7 +70,7 @@ def import_(
         account = import_lines(draft, SOURCES[form].read(request), into, request.settings)
         if account.is_empty:
             print("\n".join(account.summary()), file=sys.stderr)
-            raise SkipperError(f"nothing was imported: no test was found to list. Is this a {form} list?")
+            raise SkipperError(f"nothing was imported: no test was found to list. Is the format really {form}?")
         draft.start()
         project.finish(draft, dry_run, merge=True)
     print("\n".join(account.summary()))

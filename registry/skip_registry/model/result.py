@@ -14,7 +14,7 @@ Outcome = Literal[
     "failed",
     "skipped",  # The test skipped itself.
     "excused",  # It failed, and its source expects that.
-    "not_run",  # The registry, a sample or a budget kept it from running.
+    "not_run",  # The registry or a sample kept it from running.
     "crashed",
     "hung",
     "unconfirmed",  # Its process died, but a fresh one survived it.
