@@ -15,6 +15,8 @@ class Sighting(NamedTuple):
     step: Step
     was_listed: bool
     exited_cleanly: bool
+    #: Its process is known to have ended badly, which that of a job that was cut off isn't.
+    process_died: bool
 
     @property
     def passed(self):
@@ -46,7 +48,9 @@ class Ledger:
             if job.is_honest and step.outcome != "not_run" and not step.control:
                 if step.corrupts:  # A death at exit takes the test's pass back.
                     by_test[step.test].clear()
-                by_test[step.test].append(Sighting(job, step, bool(rulings[step.test].entries), clean[process]))
+                was_listed = bool(rulings[step.test].entries)
+                died = not clean[process] and not (job.is_cut_off and process == len(clean) - 1)
+                by_test[step.test].append(Sighting(job, step, was_listed, clean[process], died))
         self._sightings[job] = by_test
         self.jobs.append(job)
 
@@ -145,13 +149,19 @@ class Record:
             return False
         return all(self.latest_commit.follows(it.job.commit) for it in self.noise)
 
-    def sure_passes(self, version, *, clean):
+    def may_still_kill(self, version):
+        """Whether a process died after the test's last attempt on this version, at a commit that nothing follows."""
+        last_attempts = {it.job.commit: it for it in self._tips if it.job.version == version}
+        return any(it.process_died for it in last_attempts.values())
+
+    def sure_passes(self, version, *, clean, since: Commit | None = None):
         """The passes of the listed test on this version that come after every failure, however one orders them."""
         setbacks = [it for it in self.sightings if not it.passed and not self._is_beside(it, version)] + self.noise
         passes = [it for it in self._passes(clean) if it.job.version == version]
         # A pass from before the test was last unlisted was for an earlier entry.
         unlisted = [it for it in self.sightings if not it.was_listed and it.job.version == version]
         passes = [it for it in passes if not any(map(it.precedes, unlisted))]
+        passes = [it for it in passes if since is None or it.job.commit.holds(since)]
         return sum(all(setback.precedes(it) for setback in setbacks) for it in passes)
 
     def possible_passes(self, version, *, clean):

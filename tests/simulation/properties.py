@@ -7,6 +7,8 @@ An update is held to the truth, except where no result could show it. These are 
 - A bug that is fixed, comes back and is fixed again looks flaky.
 - Where two merged branches disagree and nothing has run since, either may be right.
 - A skip has no signature, so nothing tells whether a later crash or failure is still the bug that it was written for.
+- A pass from before a test was taken off the list can't show that a bug for which it was listed again is fixed.
+- Where the process of a skipped test's latest pass died, nothing tells that another test killed it.
 """
 
 from collections import Counter
@@ -166,9 +168,26 @@ class Judge:
                     self.report(2, "a new bug was listed, and no option asked for that", case)
 
     def _may_list(self, case, bug):
-        if (case.test, case.target, bug.number) in self._removed:
+        if (case.test, case.target, bug.number) in self._removed or self._was_removed_before_its_build_came(case, bug):
             return True
         return self.habits.accept_changed if case.was else self.habits.add
+
+    def _was_removed_before_its_build_came(self, case, bug):
+        """A range of versions takes a test off its entry on builds that aren't in use yet, and so have no case."""
+        return any(
+            commit.by_update and not ruling.is_skip and ruling.tolerates(bug) for commit, ruling in self._removals(case)
+        )
+
+    def _removals(self, case):
+        """The last month's commits that left the test unlisted, each with the ruling before it. Newest first."""
+        commit = self.team.head
+        while commit.parents and self.team.night - commit.night <= _MEMORY:
+            parent = commit.parents[0]
+            if commit.files is not parent.files:
+                old, new = (Rulings.of(it.files).at(case.test, case.target, case.version) for it in (parent, commit))
+                if old.entries and not new.entries:
+                    yield commit, old
+            commit = parent
 
     def _disables_nothing_healthy(self, case):
         if not case.is_known or case.bug is not None or not case.after.entries:
@@ -227,7 +246,14 @@ class Judge:
         needed = max(self._passes_needed(case.before), self._passes_needed(case.after))
         if case.record.may_look_flaky:
             needed = max(needed, self.habits.flaky_passes)
-        if case.record.sure_passes(case.version, clean=case.before.is_skip) >= needed:
+        if case.record.sure_passes(case.version, clean=case.before.is_skip) < needed:
+            return
+        last_removal = next((commit for commit, _ in self._removals(case)), None)
+        if case.record.sure_passes(case.version, clean=case.before.is_skip, since=last_removal) < needed:
+            self.seen["unknowable: whether passes under an earlier entry hold for this one"] += 1
+        elif case.before.guards_against_death and case.record.may_still_kill(case.version):
+            self.seen["unknowable: which test killed a process"] += 1
+        else:
             self.report(4, "a fixed test has its passes, and is still listed", case)
 
     def _passes_needed(self, ruling):
