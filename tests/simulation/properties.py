@@ -7,6 +7,7 @@ An update is held to the truth, except where no result could show it. These are 
 - A bug that is fixed, comes back and is fixed again looks flaky.
 - Where two merged branches disagree and nothing has run since, either may be right.
 - A skip has no signature, so nothing tells whether a later crash or failure is still the bug that it was written for.
+  Once such a skip has become a signed xfail, the failures that fit it join it.
 - A pass from before a test was taken off the list can't show that a bug for which it was listed again is fixed.
 - Where the process of a skipped test's latest pass died, nothing tells that another test killed it.
 """
@@ -90,6 +91,8 @@ class Judge:
         self.seen = Counter()
         #: The night on which `update` took a test off an entry for a bug, and that entry.
         self._removed = {}
+        #: The signature that an untriaged skip was given, with the number of the other bug that it was written for.
+        self._mislabelled = set()
 
     def check(self, view, before: Rulings, after: Rulings):
         self._view = view
@@ -233,7 +236,10 @@ class Judge:
                 if is_unchanged or (number in shown and case.after.is_about(entry, self.team.bugs[number])):
                     continue
                 was_a_skip = any(it.cause == "untriaged" and it.is_skip for it in earlier)
-                if was_a_skip or (entry.is_skip and self._was_just_removed(case, self.team.bugs[number])):
+                if was_a_skip and not entry.is_skip:
+                    self._mislabelled.add((entry.signature, number))
+                is_a_comeback = entry.is_skip and self._was_just_removed(case, self.team.bugs[number])
+                if was_a_skip or is_a_comeback or (entry.signature, number) in self._mislabelled:
                     self.seen["unknowable: whether a skip's failure is still its bug"] += 1
                 else:
                     self.report(3, "a reason, owner or issue was put on another cause", case)
