@@ -138,6 +138,20 @@ class CauseSuite:
         nights.update(add=True)
         assert (nights.entry().is_untriaged, nights.entry().owner) == (True, None)
 
+    def test_a_triaged_entry_is_joined_before_the_tests_own_untriaged_one(self, nights):
+        own = "- {tests: test_x, match: 'aten::gather', cause: untriaged, reason: R., when: {target: a2}}"
+        nights.list(f"{own}\n{GATHER}", TWO_TARGETS)
+        nights.run("a1", test_x=OTHER)
+        nights.update(add=True)
+        assert nights.entry(target="a1").owner == "@b"
+
+    def test_a_failure_that_waited_on_a_removed_entrys_condition_is_added_at_once(self, nights):
+        nights.list("- {tests: test_x, match: sort, reason: R., when: {chip: A1}}")
+        nights.run(set=["device=cpu"], test_x=OTHER)
+        nights.run(set=["device=xpu", "chip=A1"], test_x=PASS)
+        said = nights.update(add=True)
+        assert "Removed (1)" in said and "Added (1)" in said
+
     def test_a_second_target_joins_the_firsts_entry_and_leaves_its_file(self, nights):
         nights.list("", TWO_TARGETS)
         nights.run("a1", test_x=FAIL)

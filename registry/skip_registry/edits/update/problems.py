@@ -165,7 +165,7 @@ class Problems:
         def closeness(entry: Entry) -> tuple[bool, bool, bool, int]:
             applies_here = bool(conditions_hold(entry, history.lookup).value)
             detail = len(entry.signature.match or "") + len(entry.signature.at or "")
-            return entry.number in listing_it_elsewhere, not entry.is_untriaged, applies_here, detail
+            return not entry.is_untriaged, entry.number in listing_it_elsewhere, applies_here, detail
 
         best = max(map(closeness, fitting))
         closest = [entry for entry in fitting if closeness(entry) == best]

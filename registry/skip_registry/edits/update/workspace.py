@@ -21,7 +21,7 @@ class Workspace:
         #: For each history that calls for a change. A plan that turns out to be impossible is taken out again.
         self.plans: dict[History, Plan] = {}
         self.has_edits = False
-        #: The ids of the edited tests that may call for another edit, as they still have an entry or got one.
+        #: The ids of the edited tests that may call for another edit.
         self.unsettled: set[str] = set()
 
     def plan_of(self, history: History) -> Plan:
@@ -35,8 +35,12 @@ class Workspace:
         if did := self.plan_of(history).did:
             self.log.did(did, history)
             self.has_edits = True
-            if did is not Did.REMOVED or len(history.decision.applied) > 1:
+            if did is not Did.REMOVED or self._uncovers_something(history):
                 self.unsettled.add(history.name)
+
+    def _uncovers_something(self, removed: History) -> bool:
+        """Another entry may lie under the removed one, or a failure elsewhere may have waited on its conditions."""
+        return len(removed.decision.applied) > 1 or any(it.decision.undecided for it in self.histories_of(removed))
 
 
 _NO_CHANGE = Plan()
