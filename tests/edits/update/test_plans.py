@@ -288,6 +288,26 @@ class BuildSuite:
         nights.update()
         assert [bool(nights.entry(target=name, packages={"v": "9"})) for name in ("a1", "a2")] == [True, False]
 
+    @pytest.mark.parametrize("selector", ["test_a.py::test_x", "test_a.py"])
+    def test_an_old_build_that_still_runs_shows_its_own_fix(self, nights, selector):
+        unless = "{target: a1, packages: {v: '>=10'}}"
+        nights.list(f"- {{tests: {selector}, unless: {unless}, match: sort, reason: R.}}", TWO_TARGETS)
+        nights.run("a1", test_x=FAIL, packages={"v": "5"})
+        nights.run("a1", test_x=FAIL, packages={"v": "9"})
+        nights.commit()
+        for target, version in [("a1", "9"), ("a1", "11"), ("a2", "9")]:
+            nights.run(target, test_x=PASS, packages={"v": version})
+        nights.update()
+        assert [nights.entry(target=name, packages={"v": "9"}) for name in ("a1", "a2")] == [None, None]
+
+    def test_builds_that_disagreed_dont_make_their_heir_flaky(self, nights):
+        nights.list(SORT)
+        nights.run(test_x=PASS, packages={"v": "11"})
+        nights.run(test_x=FAIL, packages={"v": "9"})
+        nights.play("P P", packages={"v": "12"})
+        nights.update()
+        assert nights.entry(packages={"v": "12"}) is None
+
     def test_two_packages_that_could_are_no_edit(self, nights):
         nights.list(SORT)
         nights.run(test_x=FAIL, packages={"a": "1", "b": "1"})

@@ -79,7 +79,7 @@ class Places:
             if not any(_has_all(facts, place) for facts in heard):
                 unheard.append(place)
         unheard += self._unmet_alternatives(entry, histories, own)
-        unheard += _earlier_builds(entry, histories)
+        unheard += _earlier_builds(entry, histories, self._evidence)
         return self._under(entry, unheard) + self._untried_values(entry, histories)
 
     def unheard_for_selector(self, listing: Listing, histories: Sequence[History]) -> list[Place]:
@@ -92,7 +92,7 @@ class Places:
         ]
         unheard += [self._for_any_test(it) if "target" in it else it for it in self._targets.silent(entry)]
         unheard += self._unmet_alternatives(entry, histories, {})
-        unheard += _earlier_builds(entry, self._ruled_out[listing.key])
+        unheard += _earlier_builds(entry, self._ruled_out[listing.key], self._evidence)
         return self._under(entry, unheard) + self._untried_values(entry, histories)
 
     def may_have_unknown_tests(self, listing: Listing) -> bool:
@@ -198,17 +198,24 @@ def _facts_asked_by(entry: Entry | None) -> set[str]:
     return {fact for clause in entry.conditions for fact in clause} if entry else set()
 
 
-def _earlier_builds(entry: Entry | None, histories: Iterable[History]) -> Iterator[FactValues]:
+def _earlier_builds(entry: Entry | None, histories: Iterable[History], evidence: Evidence) -> Iterator[FactValues]:
     """A target that has moved on to packages for which the entry doesn't hold has shown no fix for the old ones."""
     if entry is None:
         return
     packages = [fact for fact in _facts_asked_by(entry) if fact.startswith("packages.")]
     for history in histories if packages else ():
-        if conditions_hold(entry, history.lookup).value is not False:
+        if _still_runs_under(entry, history, evidence):
             continue
         for run in {run.packages: run for run in history.runs}.values():
             versions = {fact: run.header.packages.get(package_name(fact.partition(".")[2])) for fact in packages}
             yield {**history.facts, **versions}
+
+
+def _still_runs_under(entry: Entry, history: History, evidence: Evidence) -> bool:
+    """Whether the entry holds for this build, or for one beside it. That one then speaks for the retired builds."""
+    lasting = {fact: value for fact, value in history.facts.items() if not fact.startswith("packages.")}
+    beside = [it for it in evidence.histories[history.name] if it.site is history.site and _has_all(it.facts, lasting)]
+    return any(conditions_hold(entry, build.lookup).value is not False for build in beside)
 
 
 def _broadest_ways(entry: Entry) -> list[dict[str, str]] | None:

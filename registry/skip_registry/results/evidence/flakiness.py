@@ -1,6 +1,7 @@
 """Tells a test that passes and fails by chance from one whose bug came and went."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from typing import NamedTuple
 
 from skip_registry.results.evidence.lineage import Lineage
@@ -45,11 +46,20 @@ def fails_between_passes(trials: Sequence[Trial], lineage: Lineage) -> bool:
         if trial.passed:
             continue
         commit, edits = trial.run.revision
-        earlier, later = _passing_commits(trials[:position], edits), _passing_commits(trials[position:], edits)
+        earlier = _passing_commits(_leading_up_to(trial.run, trials[:position]), edits)
+        later = _passing_commits(trials[position:], edits)
         passed_before = any(lineage.includes(commit, other) for other in earlier)
         if passed_before and any(lineage.includes(other, commit) for other in later):
             return True
     return False
+
+
+def _leading_up_to(run: Run, earlier: Sequence[Trial]) -> list[Trial]:
+    """The trials with the run's packages, or from before those came. Any others ran beside them, and may disagree."""
+    arrival = next((trial.run for trial in earlier if trial.run.packages == run.packages), run)
+    before = takewhile(lambda trial: trial.run is not arrival, earlier)
+    forebears = {it.run for it in before if it.run.header.commit is None or it.run.revision != arrival.revision}
+    return [trial for trial in earlier if trial.run in forebears or trial.run.packages == run.packages]
 
 
 def _passing_commits(trials: Sequence[Trial], edits: str | None) -> list[str | None]:
