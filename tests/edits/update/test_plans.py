@@ -46,6 +46,15 @@ class ComebackSuite:
         nights.update(add=True)
         assert (nights.entry().is_untriaged, nights.entry().strict, nights.entry().owner) == (True, True, None)
 
+    def test_a_test_that_was_pruned_never_passed_so_it_needs_add_and_stays_strict(self, nights):
+        nights.list(SORT)
+        nights.run(test_y=PASS)
+        assert "Gone (1)" in nights.update(prune=True)
+        nights.run(test_x=FAIL, test_y=PASS)
+        assert "--add lists them" in nights.update()
+        nights.update(add=True)
+        assert (triage(nights.entry()), nights.entry().strict) == (KEPT, True)
+
     def test_a_bug_that_another_hid_for_a_while_gets_its_entry_back(self, nights):
         nights.list(SORT)
         for letter in "OF":

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from skip_registry.edits.update.log import SUBJECT
+from skip_registry.edits.update.log import SUBJECT, says_it_pruned
 from skip_registry.edits.update.problems import Problem, failures_in, names_one_bug, uncovered_failures
 from skip_registry.model.entry import Entry
 from skip_registry.results.evidence import Evidence, History
@@ -40,7 +40,7 @@ def failed_since(history: History, removal: Delisting, evidence: Evidence) -> bo
 
 def was_taken_for_fixed(history: History, removal: Delisting) -> bool:
     """A squashed pull request may have lost `update`'s message, so the results are asked too."""
-    if removal.action_after is not None:
+    if not _was_unlisted(removal):
         return False
     return SUBJECT in removal.change.message or any(result.verdict == "newly_passing" for result in history.results)
 
@@ -50,10 +50,16 @@ def find_comeback(problem: Problem, history: History, removals: Iterable[Delisti
         for listing in removal.decision.applied:
             if _was_for(listing.entry, problem, history):
                 precedent = Precedent(listing.entry, removal.registry)
-                if problem.action == "xfail" and removal.action_after is None and not _never_passed(history):
+                if problem.action == "xfail" and _was_unlisted(removal) and not _never_passed(history):
                     problem = problem._replace(strict=False)
                 return Comeback(problem, precedent, was_taken_for_fixed(history, removal))
     return None
+
+
+def _was_unlisted(removal: Delisting) -> bool:
+    """Whether the test was left without an entry. One that `--prune` found gone wasn't there, and never passed."""
+    selectors = [str(listing.selector) for listing in removal.decision.applied]
+    return removal.action_after is None and not says_it_pruned(removal.change.message, selectors)
 
 
 def _never_passed(history: History) -> bool:

@@ -1,5 +1,6 @@
 """What an update did and what it left undone, in words for the terminal and for a commit."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from enum import Enum
@@ -84,6 +85,12 @@ class Log:
         sections = {_capitalized(what): section for what, section in done.items()}
         body = "\n".join(_lines(sections, _MOST_IN_A_COMMIT, inert))
         return f"{SUBJECT}: {totals}\n\n{evidence}\n\n{body[:_LONGEST_BODY]}"
+
+
+def says_it_pruned(message: str, selectors: Sequence[str]) -> bool:
+    """Whether a commit's message has each of the selectors as gone or renamed. `follow_renames` words those lines."""
+    lines = (rf"^  .+:\d+: {re.escape(inert(selector))}( -> .+)?\r?$" for selector in selectors)
+    return all(re.search(line, message, re.MULTILINE) for line in lines)
 
 
 def _note(section: Section, subject: History | str) -> None:
