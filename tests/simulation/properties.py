@@ -8,7 +8,7 @@ An update is held to the truth, except where no result could show it. These are 
 - Where two merged branches disagree and nothing has run since, either may be right.
 - A skip has no signature, so nothing tells whether a later crash or failure is still the bug that it was written for.
   Once such a skip has become a signed xfail, the failures that fit it join it.
-- A pass from before a test was taken off the list can't show that a bug for which it was listed again is fixed.
+- A pass from before a test was unlisted, or its xfail became a skip, can't show that its next entry's bug is fixed.
 - Where the process of a skipped test's latest pass died, nothing tells that another test killed it.
 """
 
@@ -19,7 +19,7 @@ from typing import NamedTuple
 from simulation import people
 from simulation.ledger import Record
 from simulation.rulings import Ruling, Rulings
-from simulation.world import TARGETS, Bug, Kind
+from simulation.world import TARGETS, Bug, Commit, Kind
 
 #: For how many nights `update` remembers an entry that it removed.
 _MEMORY = 30
@@ -35,6 +35,12 @@ class Violation(NamedTuple):
 
     def __str__(self):
         return f"night {self.night}, property {self.property}: {self.rule}\n{self.details}"
+
+
+class _Removal(NamedTuple):
+    commit: Commit
+    before: Ruling
+    after: Ruling
 
 
 @dataclass
@@ -177,19 +183,18 @@ class Judge:
 
     def _was_removed_before_its_build_came(self, case, bug):
         """A range of versions takes a test off its entry on builds that aren't in use yet, and so have no case."""
-        return any(
-            commit.by_update and not ruling.is_skip and ruling.tolerates(bug) for commit, ruling in self._removals(case)
-        )
+        by_update = [it for it in self._removals(case) if it.commit.by_update and not it.after.entries]
+        return any(not it.before.is_skip and it.before.tolerates(bug) for it in by_update)
 
     def _removals(self, case):
-        """The last month's commits that left the test unlisted, each with the ruling before it. Newest first."""
+        """The last month's commits that left the test unlisted, or made its xfail a skip. Newest first."""
         commit = self.team.head
         while commit.parents and self.team.night - commit.night <= _MEMORY:
             parent = commit.parents[0]
             if commit.files is not parent.files:
                 old, new = (Rulings.of(it.files).at(case.test, case.target, case.version) for it in (parent, commit))
-                if old.entries and not new.entries:
-                    yield commit, old
+                if old.entries and (not new.entries or (new.is_skip and not old.is_skip)):
+                    yield _Removal(commit, old, new)
             commit = parent
 
     def _disables_nothing_healthy(self, case):
@@ -254,7 +259,7 @@ class Judge:
             needed = max(needed, self.habits.flaky_passes)
         if case.record.sure_passes(case.version, clean=case.before.is_skip) < needed:
             return
-        last_removal = next((commit for commit, _ in self._removals(case)), None)
+        last_removal = next((it.commit for it in self._removals(case)), None)
         if case.record.sure_passes(case.version, clean=case.before.is_skip, since=last_removal) < needed:
             self.seen["unknowable: whether passes under an earlier entry hold for this one"] += 1
         elif case.before.guards_against_death and case.record.may_still_kill(case.version):
