@@ -55,7 +55,8 @@ def fresh(project):
         project.registry()
         for name in "ab":
             project.write(f"{name}.txt", f"test_{name}.py::test_z")
-            project.write(f"test_{name}.py", "import pytest\ndef test_x(): pass\n@pytest.mark.skip\ndef test_y(): pass")
+            source = "import pytest\ndef test_x(): pass\n@pytest.mark.skip\ndef test_y(): 1 / 0"
+            project.write(f"test_{name}.py", source)
             entry = f"{{tests: [test_{name}.py::test_x, test_{name}.py::test_x], reason: Wrong sums.}}"
             project.write(f"skiplists/{name}.yaml", f"version: 1\nentries:\n- {entry}\n")
         return state(project)

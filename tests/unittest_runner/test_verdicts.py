@@ -196,7 +196,8 @@ DEVICE_ENTRIES = """
 
 @pytest.mark.torch
 def test_torchs_run_tests_on_a_device_with_xml_reports_and_with_pytest(project):
-    project.write("test_ops.py", toy_device_source("npu") + DEVICE_SUITE)
+    project.write("torch_npu.py", toy_device_source("npu"))
+    project.write("test_ops.py", "import torch_npu" + DEVICE_SUITE)
     project.registry(DEVICE_ENTRIES)
     ran = project.skipper("exec", sys.executable, "test_ops.py", "--save-xml", "reports")
     assert "OK (expected failures=2)" in ran.stderr
