@@ -81,6 +81,17 @@ class ComebackSuite:
         nights.update()
         assert (nights.entry(target="a1").reason, triage(nights.entry(target="a2"))) == ("Unknown.", KEPT)
 
+    def test_it_doesnt_come_back_on_a_machine_that_has_yet_to_run_it(self, nights):
+        first, second = ["device=npu", "chip=A1"], ["device=npu", "chip=A2"]
+        nights.list(SORT.replace("match", "when: {device: npu}, match"))
+        nights.play("P", set=first)
+        nights.update()
+        nights.runs = []
+        nights.run(set=second, test_y=PASS)
+        nights.play("F", set=first)
+        nights.update()
+        assert (triage(nights.entry(set=first)), nights.entry(set=second)) == (KEPT, None)
+
     def test_a_crash_comes_back_as_its_skip(self, nights):
         nights.list(CRASHES)
         nights.play("PPP")

@@ -138,6 +138,19 @@ def test_a_build_that_disagreed_yesterday_may_only_be_late_today(nights):
     assert nights.standings() == {"default": "fixed"}
 
 
+@pytest.mark.parametrize("lucky_night", [["1"], ["1", "2"]])
+def test_one_lucky_night_doesnt_make_a_late_build_like_the_other(nights, lucky_night):
+    nights.list(SKIP)
+    for _ in range(2):
+        nights.play("C", packages={"v": "1"})
+        nights.run(test_x=PASS, packages={"v": "2"})
+    nights.commit()
+    for version in lucky_night:
+        nights.run(test_x=PASS, packages={"v": version})
+    nights.play("P", packages={"v": "2"})
+    assert nights.standings() == {"default with v 1": "recovering", "default with v 2": "fixed"}
+
+
 def test_a_fallback_and_too_few_examples_are_no_fix(nights):
     nights.list("- {tests: [test_x, test_y], reason: R.}")
     nights.run(test_x={**PASS, "usage": "none"}, test_y={**PASS, "examples": 20})

@@ -121,7 +121,7 @@ def _applies_just_there(entry: Entry, addition: _Addition, work: Workspace) -> b
         if conditions_hold(entry, history.lookup).value is not (history in addition.histories):
             return False
     is_coming_back = work.plans[addition.histories[0]].did is Did.BROUGHT_BACK
-    if is_coming_back and not work.registry.manifest.targets and not everywhere[0].decision.unmet:
+    if is_coming_back and _speak_for_everywhere(everywhere, entry, work):
         return True  # It was removed everywhere on these runs' word.
     unheard = work.places.unheard_for_test(everywhere, addition.leaving)
     for place in work.places.unheard_for_test(everywhere, None):
@@ -129,6 +129,15 @@ def _applies_just_there(entry: Entry, addition: _Addition, work: Workspace) -> b
         if addition.leaving is None or not conditions_hold(addition.leaving, fixed(place.facts)).value:
             unheard.append(place)
     return all(conditions_hold(entry, fixed(place.facts)).value is False for place in unheard)
+
+
+def _speak_for_everywhere(histories: Sequence[History], entry: Entry, work: Workspace) -> bool:
+    """Whether no other place is known where the entry could apply, such as a machine that has yet to run the test."""
+    if work.registry.manifest.targets or histories[0].decision.unmet:
+        return False
+    heard = {history.site for history in histories}
+    silent = [site for site in work.evidence.sites if site not in heard]
+    return all(conditions_hold(entry, fixed(site.facts)).value is False for site in silent)
 
 
 def _can_go_home(precedent: Precedent, addition: _Addition, work: Workspace) -> bool:

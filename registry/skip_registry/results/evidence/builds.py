@@ -61,14 +61,23 @@ def _builds_in_use(revisions: list[dict[Packages, list[int]]], results: Sequence
     def outcomes(positions: list[int]) -> set[str]:
         return {results[position].outcome for position in positions}
 
+    def ever_disagreed(build: Packages) -> bool:
+        """A flaky test's one lucky night doesn't make two builds alike."""
+        for builds in earlier:
+            beside = [builds[other] for other in latest if other in builds]
+            if build in builds and any(outcomes(builds[build]) != outcomes(positions) for positions in beside):
+                return True
+        return False
+
     ran_side_by_side = len(previous) > len(latest)
     if ran_side_by_side:
         disagreed = len({frozenset(outcomes(positions)) for positions in previous.values()}) > 1
-        return (*latest, *absent) if disagreed else tuple(latest)
+        return (*latest, *absent) if disagreed else (*latest, *filter(ever_disagreed, absent))
     take_turns = len(absent) == len(previous) and any(build in builds for builds in oldest for build in latest)
     if take_turns:
         latest_outcomes = [outcomes(positions) for positions in latest.values()]
-        return (*latest, *(build for build in absent if outcomes(previous[build]) not in latest_outcomes))
+        differing = [build for build in absent if outcomes(previous[build]) not in latest_outcomes]
+        return (*latest, *(build for build in absent if build in differing or ever_disagreed(build)))
     return tuple(latest)
 
 
