@@ -194,6 +194,11 @@ DEVICE_ENTRIES = """
 """
 
 
+def by_method(results):
+    """torch gives a class of an out-of-tree device its other name when the file is imported a second time."""
+    return {test.rpartition("::")[2]: {**result, "test": None, "origin": None} for test, result in results.items()}
+
+
 @pytest.mark.torch
 def test_torchs_run_tests_on_a_device_with_xml_reports_and_with_pytest(project):
     project.write("torch_npu.py", toy_device_source("npu"))
@@ -210,13 +215,13 @@ def test_torchs_run_tests_on_a_device_with_xml_reports_and_with_pytest(project):
         "test_native_npu": "newly_passing",
         "test_falls_back_npu": "fell_back",
     }
-    under_unittest = recorded(project)
+    under_unittest = by_method(recorded(project))
 
     project.write("conftest.py", "def pytest_addoption(parser): parser.addoption('--use-main-module', action='count')")
     ran = project.skipper("exec", sys.executable, "test_ops.py", "--use-pytest")
     assert not re.search("rewritten. (pytest_skipper|skip_registry)", ran.text)
     assert "1 passed, 2 xfailed, 1 xpassed" in ran.stdout and "no test run was seen" not in ran.stderr
-    assert under_unittest == recorded(project)
+    assert under_unittest == by_method(recorded(project))
 
 
 @pytest.mark.torch

@@ -18,6 +18,7 @@ from skip_registry.findings.report_items import (
 )
 from skip_registry.findings.report_tests import Story, stray_deaths
 from skip_registry.model.fact import each_value
+from skip_registry.model.result import Result
 from skip_registry.results.evidence import Evidence, SetAside, as_seen
 from skip_registry.results.run import Run
 
@@ -87,6 +88,7 @@ class Totals:
 
 def report_on(evidence: Evidence, *, expect_all_targets: bool = False) -> Report:
     """The report on the results that count, and on what the others saw."""
+    evidence = _without_routine(evidence)
     uncounted = as_seen(evidence.registry, list(_uncounted_runs(evidence)))
     runs = _own_runs(evidence)
     # Where both kinds of result say the same of a test, the one that counts is kept.
@@ -112,6 +114,25 @@ def report_on(evidence: Evidence, *, expect_all_targets: bool = False) -> Report
         set_aside=evidence.set_aside,
         totals=Totals(runs, evidence, uncounted),
     )
+
+
+def _without_routine(evidence: Evidence) -> Evidence:
+    """Most listed tests only ever did what the registry says, and so need no history.
+
+    The recorded verdicts tell which, as long as every run was made with the registry as it is now.
+    """
+    if evidence.tests is not None or any(run.header.digest != evidence.registry.digest for run in evidence.runs):
+        return evidence
+    eventful: set[str] = set()
+    for run in evidence.runs:
+        eventful.update([result.test for result in run.results if not _is_routine(result)])
+    return evidence.about(eventful)
+
+
+def _is_routine(result: Result) -> bool:
+    if result.verdict == "passed":
+        return not result.entries and result.usage in (None, "all")
+    return result.verdict in ("xfailed", "skipped")
 
 
 def _own_runs(evidence: Evidence) -> list[Run]:
