@@ -221,7 +221,10 @@ class Judge:
         own = [entry for entry in case.was if people.has_triage_of(entry, bug)]
         if own and bug.kind is Kind.FLAKY and not case.after.entries:
             return  # Property 1 says whether it could go. It must come back as it was.
-        if own:
+        if own and not bug.kind.is_fatal and all(entry.cause in ("crash", "hang") for entry in own):
+            # A death has made the bug's untriaged skip a skip for that death. To it, the bug is a new cause.
+            self.seen["unknowable: whether a skip's failure is still its bug"] += 1
+        elif own:
             self.report(3, "a test still has its bug, and lost the bug's reason, owner or issue", case)
         elif case.after.tolerates(bug) and not case.before.tolerates(bug) and self._was_just_removed(case, bug):
             self.report(3, "a removed test came back without its reason, owner or issue", case)
