@@ -504,3 +504,14 @@ def test_a_commit_message_mentions_nobody_and_closes_no_issue(nights):
     nights.update()
     assert "octocat" in nights.changes[-1].message
     assert "@octocat" not in nights.changes[-1].message and "#1" not in nights.changes[-1].message
+
+
+def test_one_edited_run_doesnt_show_that_its_target_is_always_patched(nights):
+    nights.list(SORT, TWO_TARGETS)
+    nights.play("F", "a1")
+    nights.run("a2", test_x=PASS, edits="patch")
+    assert "uncommitted edits" in nights.update()
+    assert nights.entry(target="a2")
+    nights.play("P", "a2", edits="patch")
+    nights.update()
+    assert nights.entry(target="a2") is None

@@ -135,14 +135,14 @@ def weigh(
     """The evidence in some runs. `trust` waives the rules on commits and on health."""
     runs = sorted(runs, key=lambda run: run.header.id)
     lineage = Lineage(git, [run.header.commit for run in runs])
-    run_unedited = {run.target for run in runs if run.header.commit and not run.header.edits}
+    patched = _always_patched(runs)
     ownership = Ownership(registry.folder, git)
     counted: list[Run] = []
     rejected: list[SetAside] = []
     for run in runs:
         objection = ownership.check(run) or check_where(run, registry.manifest)
         if not (objection or trust):
-            objection = check_when(run, registry, git, lineage) or check_edits(run, git, run.target in run_unedited)
+            objection = check_when(run, registry, git, lineage) or check_edits(run, git, run.target not in patched)
         if objection:
             rejected.append(objection)
             continue
@@ -163,6 +163,16 @@ def as_seen(registry: Registry | None, runs: Sequence[Run]) -> Evidence:
     past = Past(NoGit(), ordered)
     sources = Sources(judged_by.root)
     return Evidence(judged_by, ordered, NoGit(), lineage, past, sources, trust=True, keeps_verdicts=registry is None)
+
+
+def _always_patched(runs: Sequence[Run]) -> set[str]:
+    """The targets whose CI seems to edit its checkout. Beside targets that don't, one commit's edits don't show it."""
+    unedited = {run.target for run in runs if run.header.commit and not run.header.edits}
+    commits = defaultdict(set)
+    for run in runs:
+        if run.header.commit and run.target not in unedited:
+            commits[run.target].add(run.header.commit)
+    return {target for target, tested in commits.items() if len(tested) > 1 or not unedited}
 
 
 def _checked_out_last(runs: list[Run], git: Git) -> list[Run]:
