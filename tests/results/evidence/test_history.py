@@ -189,3 +189,13 @@ def test_only_a_test_whose_next_result_matters_is_repeated(nights):
     nights.head = None
     nights.run(test_short=PASS, test_enough=[PASS] * 3, test_fails=failing(), test_crashes=CRASH)
     assert could_change_an_edit(nights.registry, nights.runs) == {"test_a.py::test_short"}
+
+
+def test_a_skips_pass_in_a_process_that_died_doesnt_make_its_later_xfail_flaky(nights):
+    nights.list(SKIP)
+    nights.play("P", clean=False)
+    nights.play("F")
+    nights.list(XFAIL)
+    nights.play("P")
+    assert nights.standings() == {"default": "fixed"}
+    assert not next(as_seen(nights.registry, nights.runs).each_history()).is_flaky

@@ -227,10 +227,12 @@ class History:
         return is_mixed_on_one_build(unsettled) or fails_between_passes(unsettled, self.lineage)
 
     def _trials_newest_first(self) -> Iterator[Trial]:
-        predates_the_entry = False
+        predates_the_entry = was_skipped = False
         for attempt in self.newest_first():
             predates_the_entry |= self.decision.disables and attempt.result.verdict in UNLISTED
-            passed = self._is_sound_pass(attempt)
+            was_skipped |= attempt.result.verdict == "still_failing"
+            # A skip that has since become an xfail may have been what killed its process, too.
+            passed = self._is_sound_pass(attempt) and not (was_skipped and attempt.run.died_after(attempt.result))
             if passed or self._is_the_failure(attempt.result):
                 yield Trial(attempt.run, passed, predates_the_entry)
 
