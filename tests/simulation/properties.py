@@ -101,7 +101,7 @@ class Judge:
         self._mislabelled = set()
 
     def check(self, view, before: Rulings, after: Rulings):
-        self._view = view
+        self._view, self._after = view, after
         for case in self._cases(view, before, after):
             self._fixes_leave(case)
             if case.inherited or case.before.meaning != case.after.meaning:
@@ -227,7 +227,15 @@ class Judge:
         elif own:
             self.report(3, "a test still has its bug, and lost the bug's reason, owner or issue", case)
         elif case.after.tolerates(bug) and not case.before.tolerates(bug) and self._was_just_removed(case, bug):
-            self.report(3, "a removed test came back without its reason, owner or issue", case)
+            if not self._came_back_on_another_build(case, bug):
+                self.report(3, "a removed test came back without its reason, owner or issue", case)
+
+    def _came_back_on_another_build(self, case, bug):
+        """The test has its triage again where it lost it. On this build it had none, and may join any fitting entry."""
+        if any(self._removals(case)):
+            return False
+        rulings = [self._after.at(case.test, case.target, version) for version in self.team.versions[case.target]]
+        return any(people.has_triage_of(entry, bug) for ruling in rulings for entry in ruling.entries)
 
     def _was_just_removed(self, case, bug):
         night, entry = self._removed.get((case.test, case.target, bug.number), (0, None))
