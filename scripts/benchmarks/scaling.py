@@ -69,9 +69,9 @@ def costs(project: Path, tests: list[str]) -> Iterator[tuple[str, Cost]]:
     yield "report", skipper("report", "results", expect="Newly passing")
     yield "history", skipper("history", expect="Start")
     yield "dashboard", skipper("dashboard", expect="Wrote")
+    yield "update", skipper("update", "results", expect="Removed")
     yield "remove", skipper("remove", test, expect="removed")
     yield "add", skipper("add", test, "--reason", "Wrong.", "--file", "part0.yaml", expect="Listed")
-    yield "update", skipper("update", "results", expect="Removed")
     yield "diff", skipper("diff", expect="enabled again")
     yield "import", skipper("import", "ascend-json", "legacy", "--registry", "legacy/skiplists", expect="imported")
 

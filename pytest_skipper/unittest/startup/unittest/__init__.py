@@ -29,7 +29,10 @@ def _refuse_to_run(*_arguments: object, **_options: object) -> NoReturn:
 
 _unittest = _load_the_real_one()
 try:
-    from pytest_skipper.unittest.patches import install
+    from skip_registry.memory import without_gc
+
+    with without_gc():  # Imports make many objects, and next to no garbage.
+        from pytest_skipper.unittest.patches import install
 except ModuleNotFoundError:
     _unittest.TestSuite.run = _refuse_to_run
 else:
