@@ -184,5 +184,5 @@ def test_only_a_file_that_was_run_whole_shows_a_test_gone(project, arguments, mo
 
 def test_a_pytest_run_without_a_cache_is_known_by_its_results(project):
     write_suite(project)
-    ran = project.skipper("exec", "--results", "results", PYTHON, "-m", "pytest", "-p", "no:cacheprovider")
+    ran = project.skipper("exec", "--results", "results", PYTHON, "-m", "pytest", "test", "-pno:cacheprovider")
     assert "1 xfailed" in ran.stdout and "no test run was seen" not in ran.stderr
