@@ -10,7 +10,7 @@ from skip_registry.analysis import merges
 from skip_registry.analysis.merges import Merge, outer_condition, own_condition
 from skip_registry.edits.draft import Draft
 from skip_registry.edits.filing import COMMON_STEM, Filing
-from skip_registry.edits.render import Data, key_data
+from skip_registry.edits.render import Data, key_data, without_none
 from skip_registry.model.condition import Condition, ConditionKey, condition_key
 from skip_registry.model.entry import Entry, Listing
 from skip_registry.model.selector import SelectorKey
@@ -131,13 +131,13 @@ class _Regrouping:
         keys = self._keys_but_conditions(entry)
         if not self._file_suits(part):
             keys |= {"when": key_data("when", part.condition), "owner": entry.owner}
-            self._filing.file_under(posixpath.join(part.folder, COMMON_STEM), _without_none(keys), selectors)
+            self._filing.file_under(posixpath.join(part.folder, COMMON_STEM), without_none(keys), selectors)
         elif host := self._hosts.get((entry.file, condition_key(part.condition))):
             for selector in selectors:
                 self._draft.list_in(host, selector)
         else:
             keys["when"] = key_data("when", entry.when if _is_unchanged(part) else part.condition)
-            self._filing.file(entry.file, _without_none(keys), selectors)
+            self._filing.file(entry.file, without_none(keys), selectors)
 
     def _keys_but_conditions(self, entry: Entry) -> Data:
         return {key: value for key, value in self._registry.typed[entry.number].items() if key not in ("tests", "when")}
@@ -175,10 +175,6 @@ def _is_confined_to(name: str, condition: Condition) -> bool:
 
 def _as_file_name(text: str) -> str:
     return re.sub(r"[^\w-]", "_", text.lower())
-
-
-def _without_none(keys: Data) -> Data:
-    return {key: value for key, value in keys.items() if value is not None}
 
 
 def _without_emptied_files(before: Registry, after: Registry) -> Registry:

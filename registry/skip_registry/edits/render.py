@@ -202,4 +202,9 @@ def entry_data(*, signature: Signature | None = None, **keys: Any) -> Data:
     if signature:
         keys = signature._asdict() | keys
     typed = {key: key_data(key, value) for key, value in keys.items()}
-    return {key: value for key, value in typed.items() if value is not None}
+    return without_none(typed)
+
+
+def without_none(keys: Data) -> Data:
+    """An entry's keys, less those that are to be left out."""
+    return {key: value for key, value in keys.items() if value is not None}

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from skip_registry.decision import conditions_hold
 from skip_registry.edits.filing import COMMON_STEM
-from skip_registry.edits.render import Data, entry_data, key_data, signature_data
+from skip_registry.edits.render import Data, entry_data, key_data, signature_data, without_none
 from skip_registry.edits.update.comebacks import Precedent
 from skip_registry.edits.update.conditions import Scope
 from skip_registry.edits.update.log import Did, Left
 from skip_registry.edits.update.place import Place
 from skip_registry.edits.update.problems import Problem, names_one_bug, reason_with_victim
-from skip_registry.edits.update.revisions import changed_conditions, without_none
+from skip_registry.edits.update.revisions import changed_conditions
 from skip_registry.edits.update.workspace import Workspace
 from skip_registry.model.condition import fixed
 from skip_registry.model.entry import Entry

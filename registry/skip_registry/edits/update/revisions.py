@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from skip_registry.edits.render import Data, key_data, signature_data
+from skip_registry.edits.render import Data, key_data, signature_data, without_none
 from skip_registry.edits.update.conditions import Scope
 from skip_registry.edits.update.fates import KEEP, REMOVE, Fate
 from skip_registry.edits.update.log import Did, Left
@@ -193,7 +193,3 @@ def changed_conditions(scope: Scope, entry: Entry) -> Data:
     if scope.unless != entry.unless:
         changed["unless"] = key_data("unless", scope.unless)
     return changed
-
-
-def without_none(keys: Data) -> Data:
-    return {key: value for key, value in keys.items() if value is not None}
